@@ -1,0 +1,70 @@
+//! Process-wide, append-only interning.
+//!
+//! Interned values are structural, so every module and thread can share them, and a handle needs no
+//! context to be read. They live until the process ends. Their addresses vary between runs: never
+//! sort, iterate or print by handle.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+
+const SHARDS: usize = 64;
+
+/// One lock and table, on a cache line of its own. Entries keep their hash so that growing is cheap.
+#[repr(align(64))]
+struct Shard<T: 'static>(Mutex<HashTable<(u64, &'static T)>>);
+
+/// A concurrent set that hands out one `&'static T` for each distinct key.
+pub struct Interner<T: 'static> {
+    shards: [Shard<T>; SHARDS],
+}
+
+impl<T> Interner<T> {
+    /// An empty set, which allocates nothing until it is used.
+    pub const fn new() -> Self {
+        Self { shards: [const { Shard(Mutex::new(HashTable::new())) }; SHARDS] }
+    }
+
+    /// The entry that `matches` the key, made on first use. `make` must not use this interner.
+    pub fn intern<K: Hash + ?Sized>(
+        &self,
+        key: &K,
+        matches: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> T,
+    ) -> &'static T {
+        let hash = FxBuildHasher.hash_one(key);
+        // The table indexes by the low bits and tags by the high ones, so shards take the middle.
+        let shard = &self.shards[(hash >> 20) as usize % SHARDS];
+        let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = table.entry(hash, |&(other, value)| other == hash && matches(value), |entry| entry.0);
+        entry.or_insert_with(|| (hash, Box::leak(Box::new(make())))).get().1
+    }
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Makes a one-field handle to an interned value compare and hash by address.
+macro_rules! identity_by_address {
+    ($handle:ty) => {
+        impl PartialEq for $handle {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self.0, other.0)
+            }
+        }
+
+        impl Eq for $handle {}
+
+        impl std::hash::Hash for $handle {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                std::ptr::hash(self.0, state);
+            }
+        }
+    };
+}
+pub(crate) use identity_by_address;

@@ -1,0 +1,7 @@
+//! The in-memory form of SIL.
+
+pub mod intern;
+mod symbol;
+pub mod types;
+
+pub use symbol::Symbol;

@@ -1,0 +1,1 @@
+//! Types and Swift declarations.

@@ -1,0 +1,3 @@
+//! Reading and printing SIL.
+
+pub mod swift;

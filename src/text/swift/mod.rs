@@ -1,0 +1,1 @@
+//! The Swift parts of a SIL file: types and declarations.

@@ -1,0 +1,1 @@
+//! Layouts, substitution and the types of values.
