@@ -1,7 +1,29 @@
 //! The in-memory form of SIL.
 
+pub mod effects;
+mod entities;
+mod form;
+mod function;
+mod header;
 pub mod intern;
+mod location;
+mod module;
+pub mod opcode;
 mod symbol;
+mod type_dependencies;
 pub mod types;
+mod view;
+mod written;
 
+pub use effects::Effects;
+pub use entities::{Block, Entity, FunctionId, InstId, Table, Use, Value};
+pub use form::{Annotation, Form, FormBuilder, Piece, ShapeError, Token, apply_shape};
+pub use function::{Argument, Definition, Function, Position, Revision};
+pub use header::{Header, without_location};
+pub use location::{Location, Origin, Scope, ScopeParent, SourcePosition};
+pub use module::{Addition, Dialect, Item, ItemKind, LazyDeclarations, Module, Stage, TextKind};
+pub use opcode::{MemoryBehavior, Opcode, OperandOwnership, ResultOwnership, ResultRule, Traits};
 pub use symbol::Symbol;
+pub use type_dependencies::TypeDependencies;
+pub use view::{ApplySite, Inst, LoadQualifier, StoreQualifier};
+pub use written::{LocalType, TypeParser, WrittenType};

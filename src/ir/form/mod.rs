@@ -1,0 +1,326 @@
+//! An instruction with its operands and blocks left blank.
+
+mod build;
+mod shape;
+mod spacing;
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+pub use build::FormBuilder;
+pub use shape::{ShapeError, apply_shape};
+
+use super::intern::{Interner, identity_by_address};
+use super::{LocalType, Opcode, Symbol, Traits, WrittenType};
+
+static FORMS: Interner<FormData> = Interner::new();
+
+/// When an operand is printed with its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Annotation {
+    /// In the typed dialect; in the other, only for `undef` and for a use above its definition.
+    ByDialect,
+    /// Never.
+    Never,
+    /// In both dialects.
+    Always,
+}
+
+/// One syntactic part of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Piece {
+    /// The place of the next operand.
+    Operand(Annotation),
+    /// The place of the next successor.
+    Block,
+    /// `$Type`
+    Type(WrittenType),
+    /// A Swift type with no `$`, as in casts and after method names.
+    FormalType(WrittenType),
+    /// `<A, B>`, with the brackets.
+    Substitutions(WrittenType),
+    /// `#Type.member!kind`, without the `#`.
+    Decl(Symbol),
+    /// `@name`, without the `@`.
+    Global(Symbol),
+    /// `[name arguments]`, without the brackets.
+    Attribute(Symbol),
+    /// A keyword.
+    Word(Symbol),
+    /// A number as it is spelled.
+    Number(Symbol),
+    /// A string literal without its quotes, escapes kept.
+    String(Symbol),
+    /// The decimal value that follows a `float_literal` as a comment, without the `// `.
+    FloatNote(Symbol),
+    /// A bracket or a separator.
+    Punct(char),
+}
+
+/// A piece and the number of spaces in front of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Token {
+    /// Spaces in front of the piece.
+    pub gap: u8,
+    /// The piece.
+    pub piece: Piece,
+}
+
+struct FormData {
+    opcode: Opcode,
+    mnemonic: Symbol,
+    tokens: Box<[Token]>,
+    callee_name: Option<Symbol>,
+    operand_count: u32,
+    successor_count: u32,
+    local_types: OnceLock<Box<[LocalType]>>,
+}
+
+/// Everything about an instruction except its values, blocks and location.
+///
+/// Forms are interned, so a module holds each distinct one once however often it is used. The
+/// opcode table gives the pieces that a form must start with, separated by spaces: `%` an operand,
+/// `&` an operand that is never typed, `!` one that always is, `$` a type, `T` a formal type, `#` a
+/// declaration, `@` a global, `^` a block, `0` a number, `s` a string, `word` any keyword, and anything
+/// else itself. Attributes and substitutions may stand anywhere, and any pieces may follow, but
+/// further operands only after `..%`, `..&` or `..!`. A `|` separates alternatives.
+#[derive(Clone, Copy)]
+pub struct Form(&'static FormData);
+
+identity_by_address!(Form);
+
+impl Form {
+    /// The form with these tokens, which must fit the opcode's shape (see [`apply_shape`]).
+    /// `callee_name` is the readable name in the comment above a `function_ref`.
+    pub fn new(mnemonic: Symbol, tokens: &[Token], callee_name: Option<Symbol>) -> Self {
+        let matches = |other: &FormData| {
+            other.mnemonic == mnemonic && *other.tokens == *tokens && other.callee_name == callee_name
+        };
+        let count = |wanted: fn(&Piece) -> bool| tokens.iter().filter(|token| wanted(&token.piece)).count();
+        Self(FORMS.intern(&(mnemonic, tokens), matches, || FormData {
+            opcode: Opcode::from_mnemonic(&mnemonic),
+            mnemonic,
+            tokens: tokens.into(),
+            callee_name,
+            operand_count: count(|piece| matches!(piece, Piece::Operand(_))) as u32,
+            successor_count: count(|piece| *piece == Piece::Block) as u32,
+            local_types: OnceLock::new(),
+        }))
+    }
+
+    /// The kind of instruction.
+    pub fn opcode(self) -> Opcode {
+        self.0.opcode
+    }
+
+    /// The instruction's name, also when the opcode is unknown.
+    pub fn mnemonic(self) -> Symbol {
+        self.0.mnemonic
+    }
+
+    /// The pieces with their spacing.
+    pub fn tokens(self) -> &'static [Token] {
+        &self.0.tokens
+    }
+
+    /// The pieces after the mnemonic.
+    pub fn pieces(self) -> impl DoubleEndedIterator<Item = Piece> + Clone {
+        self.tokens().iter().map(|token| token.piece)
+    }
+
+    /// The readable name from the comment above a `function_ref`.
+    pub fn callee_name(self) -> Option<Symbol> {
+        self.0.callee_name
+    }
+
+    /// How many operands the instruction has.
+    pub fn operand_count(self) -> usize {
+        self.0.operand_count as usize
+    }
+
+    /// How many successors the instruction has.
+    pub fn successor_count(self) -> usize {
+        self.0.successor_count as usize
+    }
+
+    /// The text of each `[attribute]`.
+    pub fn attributes(self) -> impl Iterator<Item = Symbol> + Clone {
+        self.pieces().filter_map(|piece| if let Piece::Attribute(text) = piece { Some(text) } else { None })
+    }
+
+    /// Whether the instruction has `[name]`.
+    pub fn has_attribute(self, name: &str) -> bool {
+        self.attributes().any(|attribute| attribute == name)
+    }
+
+    /// Whether the instruction has this keyword.
+    pub fn has_word(self, word: &str) -> bool {
+        self.pieces().any(|piece| matches!(piece, Piece::Word(other) if other == word))
+    }
+
+    /// The `$` types in the instruction, other than those of its operands.
+    pub fn types(self) -> impl DoubleEndedIterator<Item = WrittenType> + Clone {
+        self.pieces().filter_map(|piece| if let Piece::Type(ty) = piece { Some(ty) } else { None })
+    }
+
+    /// The types in the instruction that have no `$`.
+    pub fn formal_types(self) -> impl DoubleEndedIterator<Item = WrittenType> + Clone {
+        self.pieces().filter_map(|piece| if let Piece::FormalType(ty) = piece { Some(ty) } else { None })
+    }
+
+    /// Every type and substitution list in the instruction.
+    pub fn written_types(self) -> impl Iterator<Item = WrittenType> {
+        self.pieces().filter_map(|piece| match piece {
+            Piece::Type(ty) | Piece::FormalType(ty) | Piece::Substitutions(ty) => Some(ty),
+            _ => None,
+        })
+    }
+
+    /// The first substitution list.
+    pub fn substitutions(self) -> Option<WrittenType> {
+        self.pieces().find_map(|piece| if let Piece::Substitutions(list) = piece { Some(list) } else { None })
+    }
+
+    /// The declarations that the instruction names, such as `Optional.some!enumelt`.
+    pub fn decls(self) -> impl Iterator<Item = Symbol> + Clone {
+        self.pieces().filter_map(|piece| if let Piece::Decl(decl) = piece { Some(decl) } else { None })
+    }
+
+    /// The functions and globals that the instruction names, and its `@owned`-like markers.
+    pub fn globals(self) -> impl Iterator<Item = Symbol> {
+        self.pieces().filter_map(|piece| if let Piece::Global(name) = piece { Some(name) } else { None })
+    }
+
+    /// The first number, as it is spelled.
+    pub fn number(self) -> Option<Symbol> {
+        self.pieces().find_map(|piece| if let Piece::Number(text) = piece { Some(text) } else { None })
+    }
+
+    /// The first string, such as the name of a builtin.
+    pub fn string(self) -> Option<Symbol> {
+        self.pieces().find_map(|piece| if let Piece::String(text) = piece { Some(text) } else { None })
+    }
+
+    /// The piece that follows the keyword `word`, skipping a colon: the `"x"` of `name "x"`.
+    pub fn piece_after(self, word: &str) -> Option<Piece> {
+        let mut rest = self.pieces().skip_while(|piece| !matches!(piece, Piece::Word(w) if *w == word));
+        rest.next()?;
+        rest.find(|piece| *piece != Piece::Punct(':'))
+    }
+
+    /// The positions of the operands that `br` or `cond_br` passes to its successor at `index`.
+    pub fn branch_arguments(self, index: usize) -> Range<usize> {
+        match self.opcode() {
+            Opcode::Br => 0..self.operand_count(),
+            Opcode::CondBr => {
+                let operands_before = |block: usize| {
+                    let mut blocks = 0;
+                    let pieces = self.pieces().take_while(|piece| {
+                        blocks += usize::from(*piece == Piece::Block);
+                        blocks <= block
+                    });
+                    pieces.filter(|piece| matches!(piece, Piece::Operand(_))).count()
+                };
+                operands_before(index)..operands_before(index + 1)
+            }
+            _ => 0..0,
+        }
+    }
+
+    /// The UUID of the opened existential or pack element type that the instruction defines.
+    pub fn opened_type(self) -> Option<Symbol> {
+        match self.opcode() {
+            Opcode::OpenPackElement => self.string(),
+            opcode if opcode.has(Traits::OPENS_TYPE) => match self.types().next_back()?.local_types().next()? {
+                LocalType::Opened(uuid) => Some(uuid),
+                LocalType::DynamicSelf => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The distinct local types that the instruction mentions and does not define.
+    pub fn local_types(self) -> &'static [LocalType] {
+        self.0.local_types.get_or_init(|| {
+            let own = self.opened_type().map(LocalType::Opened);
+            let mut found = Vec::new();
+            for local in self.written_types().flat_map(WrittenType::local_types) {
+                if Some(local) != own && !found.contains(&local) {
+                    found.push(local);
+                }
+            }
+            found.into()
+        })
+    }
+
+    /// This form with each piece replaced by `change`, or dropped where that gives `None`.
+    /// Operands and blocks must stay.
+    pub fn filter_map(self, mut change: impl FnMut(Piece) -> Option<Piece>) -> Self {
+        let changed = |token: &Token| Some(Token { gap: token.gap, piece: change(token.piece)? });
+        let tokens: SmallVec<[Token; 16]> = self.tokens().iter().filter_map(changed).collect();
+        Self::new(self.mnemonic(), &tokens, self.callee_name())
+    }
+
+    /// This form with `change` applied to every type and substitution list.
+    pub fn map_types(self, mut change: impl FnMut(WrittenType) -> WrittenType) -> Self {
+        self.filter_map(|piece| {
+            Some(match piece {
+                Piece::Type(ty) => Piece::Type(change(ty)),
+                Piece::FormalType(ty) => Piece::FormalType(change(ty)),
+                Piece::Substitutions(list) => Piece::Substitutions(change(list)),
+                other => other,
+            })
+        })
+    }
+
+    /// This form without `[name]`.
+    pub fn without_attribute(self, name: &str) -> Self {
+        self.filter_map(|piece| (!matches!(piece, Piece::Attribute(text) if text == name)).then_some(piece))
+    }
+
+    /// This form with `[name]` right after the mnemonic.
+    pub fn with_leading_attribute(self, name: &str) -> Self {
+        let attribute = Token { gap: 1, piece: Piece::Attribute(Symbol::new(name)) };
+        Self::new(self.mnemonic(), &[&[attribute], self.tokens()].concat(), self.callee_name())
+    }
+
+    /// This form, spaced as the compiler would print it.
+    pub fn respaced(self) -> Self {
+        let mut tokens = self.tokens().to_vec();
+        spacing::respace(self.opcode(), &mut tokens);
+        Self::new(self.mnemonic(), &tokens, self.callee_name())
+    }
+}
+
+impl Piece {
+    /// The text around and inside the piece. Operands and blocks give placeholders.
+    pub fn spelling(self, buffer: &mut [u8; 4]) -> (&'static str, &str, &'static str) {
+        match self {
+            Piece::Operand(_) => ("", "%", ""),
+            Piece::Block => ("", "bb", ""),
+            Piece::Type(ty) => ("$", ty.text(), ""),
+            Piece::FormalType(ty) | Piece::Substitutions(ty) => ("", ty.text(), ""),
+            Piece::Decl(text) => ("#", text.as_str(), ""),
+            Piece::Global(text) => ("@", text.as_str(), ""),
+            Piece::Attribute(text) => ("[", text.as_str(), "]"),
+            Piece::Word(text) | Piece::Number(text) => ("", text.as_str(), ""),
+            Piece::String(text) => ("\"", text.as_str(), "\""),
+            Piece::FloatNote(text) => ("// ", text.as_str(), ""),
+            Piece::Punct(mark) => ("", mark.encode_utf8(buffer), ""),
+        }
+    }
+}
+
+impl fmt::Debug for Form {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.mnemonic())?;
+        self.tokens().iter().try_for_each(|token| {
+            let buffer = &mut [0; 4];
+            let (before, text, after) = token.piece.spelling(buffer);
+            write!(out, "{:gap$}{before}{text}{after}", "", gap = token.gap.into())
+        })
+    }
+}

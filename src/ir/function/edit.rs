@@ -1,0 +1,273 @@
+//! Changing a function. Every edit keeps the use lists right and bumps the revision.
+
+use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+
+use super::{Argument, Definition, Function, InstData, Position, UseData, ValueData};
+use crate::ir::{Block, Form, Header, InstId, Location, Origin, Symbol, Use, Value, WrittenType};
+
+impl Function {
+    pub(super) fn note_edit(&mut self, changes_cfg: bool) {
+        self.revision.instructions += 1;
+        self.revision.cfg += u64::from(changes_cfg);
+    }
+
+    /// Changes the name, type, attributes or effects.
+    pub fn edit_header(&mut self, edit: impl FnOnce(&mut Header)) {
+        edit(Arc::make_mut(&mut self.header));
+        self.has_ownership = self.header.has_attribute("ossa");
+        self.note_edit(false);
+    }
+
+    /// Makes room for about this many instructions.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.insts.reserve(instructions);
+        self.values.reserve(instructions);
+        self.results.reserve(instructions);
+        self.uses.reserve(instructions);
+        self.operands.reserve(instructions);
+    }
+
+    /// A new `undef`. It needs a type wherever an operand's type is printed.
+    pub fn undef(&mut self, written_type: Option<WrittenType>) -> Value {
+        let definition = Definition::Undef;
+        self.values.push(ValueData { definition, first_use: None, written_type, type_memo: OnceLock::new() });
+        Value::new(self.values.len() - 1)
+    }
+
+    /// The origin of an instruction at `offset` in the SIL text.
+    pub fn add_origin(&mut self, offset: u32, location: Location) -> Origin {
+        if location == Location::default() {
+            return Origin { offset, location: 0 };
+        }
+        if self.locations.last() != Some(&location) {
+            self.locations.push(location);
+        }
+        Origin { offset, location: self.locations.len() as u32 }
+    }
+
+    /// The debug locations, for moving them all to other scopes.
+    pub fn locations_mut(&mut self) -> &mut [Location] {
+        &mut self.locations
+    }
+
+    /// Gives an instruction another origin.
+    pub fn set_origin(&mut self, inst: InstId, origin: Origin) {
+        self.insts[inst.index()].origin = origin;
+    }
+
+    /// Inserts an instruction with `result_count` new results, whose types are inferred when asked for.
+    ///
+    /// # Panics
+    /// If there are not as many operands and targets as the form has places.
+    pub fn insert(
+        &mut self,
+        position: Position,
+        form: Form,
+        operands: &[Value],
+        targets: &[Block],
+        result_count: usize,
+        origin: Origin,
+    ) -> InstId {
+        let results: SmallVec<[Value; 2]> = (0..result_count).map(|_| self.undef(None)).collect();
+        self.insert_defining(position, form, operands, targets, &results, origin)
+    }
+
+    /// Inserts an instruction that defines `results`, which may already have uses.
+    pub(crate) fn insert_defining(
+        &mut self,
+        position: Position,
+        form: Form,
+        operands: &[Value],
+        targets: &[Block],
+        results: &[Value],
+        origin: Origin,
+    ) -> InstId {
+        let inst = InstId::new(self.insts.len());
+        let (first_operand, first_successor) = self.add_places(inst, form, operands, targets);
+        self.insts.push(InstData {
+            form,
+            order: 0,
+            block: None,
+            previous: None,
+            next: None,
+            first_operand,
+            first_successor,
+            first_result: self.results.len() as u32,
+            result_count: results.len() as u32,
+            origin,
+        });
+        for (index, &result) in results.iter().enumerate() {
+            self.values[result.index()].definition = Definition::Result(inst, index as u32);
+            self.results.push(result);
+        }
+        self.link(inst, position);
+        inst
+    }
+
+    fn add_places(&mut self, inst: InstId, form: Form, operands: &[Value], targets: &[Block]) -> (u32, u32) {
+        assert!(operands.len() == form.operand_count() && targets.len() == form.successor_count(), "{form:?}");
+        let starts = (self.operands.len() as u32, self.successors.len() as u32);
+        for &value in operands {
+            self.operands.push(value);
+            self.uses.push(UseData { user: inst, previous: None, next: None });
+            self.link_use(Use::new(self.uses.len() - 1));
+        }
+        self.successors.extend_from_slice(targets);
+        starts
+    }
+
+    /// Inserts a copy of an instruction, with the same operands and new results.
+    pub fn clone_inst(&mut self, inst: InstId, position: Position) -> InstId {
+        let (operands, targets) = (self.operands(inst).to_vec(), self.targets(inst).to_vec());
+        let originals = self.results(inst).iter().map(|&value| self.written_type(value)).collect::<Vec<_>>();
+        let results: Vec<Value> = originals.into_iter().map(|ty| self.undef(ty)).collect();
+        self.insert_defining(position, self.form(inst), &operands, &targets, &results, self.origin(inst))
+    }
+
+    /// Gives an instruction another form with the same places. If that changes a result's type,
+    /// call [`set_written_type`](Self::set_written_type) too.
+    ///
+    /// # Panics
+    /// If the new form has other numbers of operands or blocks.
+    pub fn set_form(&mut self, inst: InstId, form: Form) {
+        let places = |form: Form| (form.operand_count(), form.successor_count());
+        assert_eq!(places(form), places(self.form(inst)), "{form:?}");
+        self.insts[inst.index()].form = form;
+        self.note_edit(self.is_control_flow(inst));
+    }
+
+    /// Turns an instruction into another that keeps its id, place, origin and results.
+    /// Its old [`Use`]s are no longer valid.
+    pub fn rewrite(&mut self, inst: InstId, form: Form, operands: &[Value], targets: &[Block]) {
+        self.operand_uses(inst).for_each(|operand| self.unlink_use(operand));
+        let (first_operand, first_successor) = self.add_places(inst, form, operands, targets);
+        let data = &mut self.insts[inst.index()];
+        (data.form, data.first_operand, data.first_successor) = (form, first_operand, first_successor);
+        self.note_edit(self.is_control_flow(inst));
+    }
+
+    /// Moves an instruction.
+    pub fn move_inst(&mut self, inst: InstId, position: Position) {
+        if position != Position::Before(inst) && position != Position::After(inst) {
+            self.unlink(inst);
+            self.link(inst, position);
+        }
+    }
+
+    /// Removes an instruction, if it is still there. The users of its results must go too.
+    pub fn erase(&mut self, inst: InstId) {
+        if !self.is_erased(inst) {
+            self.operand_uses(inst).for_each(|operand| self.unlink_use(operand));
+            self.unlink(inst);
+        }
+    }
+
+    /// Removes a block and its instructions. Branches to it and users of its values must go too.
+    pub fn erase_block(&mut self, block: Block) {
+        while let Some(inst) = self.terminator(block) {
+            self.erase(inst);
+        }
+        self.unlink_block(block);
+    }
+
+    /// Points a terminator's target at `index` to another block.
+    pub fn set_target(&mut self, inst: InstId, index: usize, target: Block) {
+        debug_assert!(index < self.targets(inst).len());
+        self.successors[self.insts[inst.index()].first_successor as usize + index] = target;
+        self.note_edit(true);
+    }
+
+    /// Makes an operand use another value.
+    pub fn set_operand(&mut self, operand: Use, value: Value) {
+        self.unlink_use(operand);
+        self.operands[operand.index()] = value;
+        self.link_use(operand);
+        self.note_edit(false);
+    }
+
+    /// Makes every use of `old` a use of `new`, which has the same type.
+    pub fn replace_uses(&mut self, old: Value, new: Value) {
+        if old == new {
+            return;
+        }
+        // The annotation may be all that is known about the type.
+        if self.written_type(new).is_none() && self.written_type(old).is_some() {
+            self.set_written_type(new, self.written_type(old));
+        }
+        while let Some(operand) = self.values[old.index()].first_use {
+            self.set_operand(operand, new);
+        }
+    }
+
+    /// Replaces the type that the text gives a value, and forgets the inferred one.
+    pub fn set_written_type(&mut self, value: Value, written_type: Option<WrittenType>) {
+        let data = &mut self.values[value.index()];
+        (data.written_type, data.type_memo) = (written_type, OnceLock::new());
+    }
+
+    /// Records the type that the text gives an operand.
+    pub(crate) fn annotate(&mut self, operand: Use, ty: WrittenType) {
+        let value = self.used_value(operand);
+        if *self.values[value.index()].written_type.get_or_insert(ty) != ty {
+            self.other_spellings.push((operand, ty));
+        }
+    }
+
+    /// Forgets [`other_spellings`](Self::other_spellings), which describe the input only.
+    pub fn clear_other_spellings(&mut self) {
+        self.other_spellings = Vec::new();
+    }
+
+    /// Adds an argument at the end of a block's. Branches to the block must be changed to match.
+    pub fn add_argument(&mut self, block: Block, ty: WrittenType, attributes: &[Symbol]) -> Value {
+        let value = self.undef(Some(ty));
+        self.define_argument(block, Argument { value, attributes: attributes.into(), name: None });
+        value
+    }
+
+    /// Makes a value, which may already have uses, the next argument of a block.
+    pub(crate) fn define_argument(&mut self, block: Block, argument: Argument) {
+        let arguments = &mut self.blocks[block.index()].arguments;
+        self.values[argument.value.index()].definition = Definition::Argument(block, arguments.len() as u32);
+        arguments.push(argument);
+        self.note_edit(false);
+    }
+
+    /// Keeps the arguments of a block for which `keep` holds. Branches must be changed to match.
+    pub fn retain_arguments(&mut self, block: Block, keep: impl FnMut(&Argument) -> bool) {
+        let arguments = &mut self.blocks[block.index()].arguments;
+        arguments.retain(keep);
+        for (index, argument) in arguments.iter().enumerate() {
+            self.values[argument.value.index()].definition = Definition::Argument(block, index as u32);
+        }
+        self.note_edit(false);
+    }
+
+    /// The markers of a block's argument, to change them.
+    pub fn argument_attributes_mut(&mut self, block: Block, index: usize) -> &mut SmallVec<[Symbol; 2]> {
+        self.note_edit(false);
+        &mut self.blocks[block.index()].arguments[index].attributes
+    }
+
+    fn link_use(&mut self, operand: Use) {
+        let next = self.values[self.operands[operand.index()].index()].first_use.replace(operand);
+        let data = &mut self.uses[operand.index()];
+        (data.previous, data.next) = (None, next);
+        if let Some(next) = next {
+            self.uses[next.index()].previous = Some(operand);
+        }
+    }
+
+    fn unlink_use(&mut self, operand: Use) {
+        let UseData { previous, next, .. } = self.uses[operand.index()];
+        match previous {
+            Some(previous) => self.uses[previous.index()].next = next,
+            None => self.values[self.operands[operand.index()].index()].first_use = next,
+        }
+        if let Some(next) = next {
+            self.uses[next.index()].previous = previous;
+        }
+    }
+}

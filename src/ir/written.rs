@@ -1,0 +1,96 @@
+//! Types as they are spelled in the text.
+
+use std::fmt;
+use std::sync::OnceLock;
+
+use memchr::{memchr, memmem};
+
+use super::Symbol;
+use super::intern::{Interner, identity_by_address};
+use super::types::Type;
+
+static WRITTEN_TYPES: Interner<WrittenTypeData> = Interner::new();
+
+/// Turns the text of a type into its structure.
+pub type TypeParser = fn(&str) -> Option<Type>;
+
+struct WrittenTypeData {
+    text: Box<str>,
+    parser: TypeParser,
+    parsed: OnceLock<Option<Type>>,
+}
+
+/// The spelling of a type or of a substitution list, without the `$`.
+///
+/// Spelling is not identity: compare types after resolving them. The text is parsed on first use,
+/// because most runs never look inside most types.
+#[derive(Clone, Copy)]
+pub struct WrittenType(&'static WrittenTypeData);
+
+identity_by_address!(WrittenType);
+
+/// A type that exists only below the instruction or argument that defines it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LocalType {
+    /// An opened existential or a pack element, by its UUID.
+    Opened(Symbol),
+    /// The dynamic type of `self`.
+    DynamicSelf,
+}
+
+impl WrittenType {
+    /// The type spelled `text`, to be parsed by `parser` when it is needed.
+    pub fn new(text: &str, parser: TypeParser) -> Self {
+        let make = || WrittenTypeData { text: text.into(), parser, parsed: OnceLock::new() };
+        Self(WRITTEN_TYPES.intern(text, |other| *other.text == *text, make))
+    }
+
+    /// The spelling.
+    pub fn text(self) -> &'static str {
+        &self.0.text
+    }
+
+    /// The structure, with no name resolved; `None` if the text is not a type.
+    pub fn parsed(self) -> Option<Type> {
+        *self.0.parsed.get_or_init(|| (self.0.parser)(self.text()))
+    }
+
+    /// Whether this spells an address.
+    pub fn is_address(self) -> bool {
+        self.text().starts_with('*')
+    }
+
+    /// The local types that the text mentions, in order and with repeats.
+    pub fn local_types(self) -> impl Iterator<Item = LocalType> {
+        let text = self.text();
+        memchr::memchr_iter(b'@', text.as_bytes()).filter_map(move |at| {
+            let rest = &text[at + 1..];
+            if rest.starts_with("dynamic_self") {
+                return Some(LocalType::DynamicSelf);
+            }
+            let rest = rest.strip_prefix("opened(").or_else(|| rest.strip_prefix("pack_element("))?;
+            let uuid = rest.trim_start().strip_prefix('"')?;
+            Some(LocalType::Opened(Symbol::new(&uuid[..memchr(b'"', uuid.as_bytes())?])))
+        })
+    }
+
+    /// This type with the opened type `from` renamed to `to`, both given by UUID.
+    pub fn with_opened_type_renamed(self, from: Symbol, to: Symbol) -> Self {
+        match memmem::find(self.text().as_bytes(), from.as_bytes()) {
+            Some(_) => Self::new(&self.text().replace(from.as_str(), &to), self.0.parser),
+            None => self,
+        }
+    }
+}
+
+impl fmt::Display for WrittenType {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(self.text())
+    }
+}
+
+impl fmt::Debug for WrittenType {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "${self}")
+    }
+}
