@@ -287,6 +287,20 @@ impl Form {
         Self::new(self.mnemonic(), &[&[attribute], self.tokens()].concat(), self.callee_name())
     }
 
+    /// This form with `(name "x", loc …, scope …)` reduced to `name "x"`.
+    pub fn without_variable_location(self) -> Self {
+        if !matches!(self.opcode(), Opcode::DebugValue | Opcode::AllocStack | Opcode::AllocBox) {
+            return self;
+        }
+        let tokens = self.tokens();
+        let find = |mark| tokens.iter().position(|token| token.piece == Piece::Punct(mark));
+        let Some((open, close)) = find('(').zip(find(')')).filter(|(open, close)| open + 2 < *close) else {
+            return self;
+        };
+        let name = [Token { gap: 1, ..tokens[open + 1] }, tokens[open + 2]];
+        Self::new(self.mnemonic(), &[&tokens[..open], &name, &tokens[close + 1..]].concat(), None)
+    }
+
     /// This form, spaced as the compiler would print it.
     pub fn respaced(self) -> Self {
         let mut tokens = self.tokens().to_vec();
@@ -296,31 +310,37 @@ impl Form {
 }
 
 impl Piece {
-    /// The text around and inside the piece. Operands and blocks give placeholders.
-    pub fn spelling(self, buffer: &mut [u8; 4]) -> (&'static str, &str, &'static str) {
+    /// Appends the piece's text. Operands and blocks give placeholders.
+    #[inline]
+    pub fn spell(self, out: &mut String) {
+        let mut enclose = |open: char, text: &str, close: Option<char>| {
+            out.push(open);
+            out.push_str(text);
+            close.into_iter().for_each(|close| out.push(close));
+        };
         match self {
-            Piece::Operand(_) => ("", "%", ""),
-            Piece::Block => ("", "bb", ""),
-            Piece::Type(ty) => ("$", ty.text(), ""),
-            Piece::FormalType(ty) | Piece::Substitutions(ty) => ("", ty.text(), ""),
-            Piece::Decl(text) => ("#", text.as_str(), ""),
-            Piece::Global(text) => ("@", text.as_str(), ""),
-            Piece::Attribute(text) => ("[", text.as_str(), "]"),
-            Piece::Word(text) | Piece::Number(text) => ("", text.as_str(), ""),
-            Piece::String(text) => ("\"", text.as_str(), "\""),
-            Piece::FloatNote(text) => ("// ", text.as_str(), ""),
-            Piece::Punct(mark) => ("", mark.encode_utf8(buffer), ""),
+            Piece::Type(ty) => enclose('$', ty.text(), None),
+            Piece::Decl(text) => enclose('#', &text, None),
+            Piece::Global(text) => enclose('@', &text, None),
+            Piece::Attribute(text) => enclose('[', &text, Some(']')),
+            Piece::String(text) => enclose('"', &text, Some('"')),
+            Piece::FloatNote(text) => out.extend(["// ", &text]),
+            Piece::FormalType(ty) | Piece::Substitutions(ty) => out.push_str(ty.text()),
+            Piece::Word(text) | Piece::Number(text) => out.push_str(&text),
+            Piece::Punct(mark) => out.push(mark),
+            Piece::Operand(_) => out.push('%'),
+            Piece::Block => out.push_str("bb"),
         }
     }
 }
 
 impl fmt::Debug for Form {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.mnemonic())?;
-        self.tokens().iter().try_for_each(|token| {
-            let buffer = &mut [0; 4];
-            let (before, text, after) = token.piece.spelling(buffer);
-            write!(out, "{:gap$}{before}{text}{after}", "", gap = token.gap.into())
-        })
+        let mut text = self.mnemonic().to_string();
+        for token in self.tokens() {
+            text.extend(std::iter::repeat_n(' ', token.gap.into()));
+            token.piece.spell(&mut text);
+        }
+        out.write_str(&text)
     }
 }

@@ -1,0 +1,5 @@
+//! Escape analysis dumps and effect summaries.
+
+use crate::pipeline::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

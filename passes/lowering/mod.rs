@@ -1,0 +1,5 @@
+//! Lowering aggregates and ownership.
+
+use crate::pipeline::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

@@ -1,0 +1,5 @@
+//! Removing repeated and dead instructions.
+
+use crate::pipeline::Pass;
+
+pub(super) const PASSES: &[Pass] = &[];

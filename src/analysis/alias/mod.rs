@@ -1,0 +1,1 @@
+//! Whether two values may refer to the same memory or object.

@@ -1,0 +1,1 @@
+//! Callees, the call graph and the effects of calls.

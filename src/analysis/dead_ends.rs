@@ -1,0 +1,34 @@
+//! Blocks from which the function never returns.
+
+use super::{Analysis, Cfg, Facts};
+use crate::ir::{Block, Function, Table, Traits};
+
+/// The blocks whose every path ends in `unreachable` or an endless loop. SIL may leak values there.
+#[derive(Clone, Debug)]
+pub struct DeadEnds {
+    reaches_exit: Table<Block, bool>,
+}
+
+impl DeadEnds {
+    /// Whether no path from a block leaves the function.
+    pub fn contains(&self, block: Block) -> bool {
+        !self.reaches_exit[block]
+    }
+}
+
+impl Analysis for DeadEnds {
+    const READS_ONLY_CFG: bool = true;
+
+    fn compute(function: &Function, facts: &Facts) -> Self {
+        let cfg = facts.get::<Cfg>(function);
+        let exits = |&block: &Block| function.terminator(block).is_some_and(|end| function.opcode(end).has(Traits::EXITS));
+        let mut pending: Vec<Block> = function.blocks().filter(exits).collect();
+        let mut reaches_exit = Table::filled(false, function.block_capacity());
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut reaches_exit[block], true) {
+                pending.extend(cfg.predecessors(block));
+            }
+        }
+        Self { reaches_exit }
+    }
+}

@@ -1,0 +1,1 @@
+//! The ownership of values and operands.

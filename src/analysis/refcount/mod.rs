@@ -1,0 +1,1 @@
+//! Reference-count identity, and what can change or observe a count.

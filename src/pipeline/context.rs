@@ -1,0 +1,128 @@
+//! What a running pass can consult and report to.
+
+use std::ops::Deref;
+
+use indexmap::IndexMap;
+use rayon::prelude::*;
+
+use super::{Remark, RemarkFilter};
+use crate::analysis::{Facts, ModuleFacts};
+use crate::ir::{Function, Module};
+use crate::text::PrintOptions;
+use crate::typing::TypeOptions;
+
+/// The settings of a pipeline.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The target, and the modules that supply types.
+    pub types: TypeOptions,
+    /// How dumps print instructions.
+    pub print: PrintOptions,
+    /// Which passes make remarks.
+    pub remarks: RemarkFilter,
+    /// Whether `lower-aggregate` ignores its size threshold.
+    pub expand_all_aggregates: bool,
+    /// Whether `arc-seq` treats the function as one region (`-enable-loop-arc=0`).
+    pub disable_loop_arc: bool,
+}
+
+/// What one run of a pass has to say.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// Named counts, in the order of their first use.
+    pub counters: IndexMap<&'static str, usize, rustc_hash::FxBuildHasher>,
+    /// Why things stayed.
+    pub remarks: Vec<Remark>,
+    /// Text for standard output, from a pass that dumps an analysis.
+    pub dump: String,
+    wants_remarks: bool,
+}
+
+impl Report {
+    pub(super) fn new(wants_remarks: bool) -> Self {
+        Self { wants_remarks, ..Self::default() }
+    }
+
+    /// Adds to a counter, such as "boxes promoted".
+    pub fn count(&mut self, name: &'static str, amount: usize) {
+        if amount > 0 {
+            *self.counters.entry(name).or_default() += amount;
+        }
+    }
+
+    /// Whether remarks are on, for work that only they need.
+    pub fn wants_remarks(&self) -> bool {
+        self.wants_remarks
+    }
+
+    /// Makes a remark, if remarks are on.
+    pub fn remark(&mut self, make: impl FnOnce() -> Remark) {
+        if self.wants_remarks {
+            self.remarks.push(make());
+        }
+    }
+
+    /// Adds what a later part of the same pass had to say.
+    pub fn absorb(&mut self, later: Self) {
+        later.counters.into_iter().for_each(|(name, amount)| self.count(name, amount));
+        self.remarks.extend(later.remarks);
+        self.dump.push_str(&later.dump);
+    }
+}
+
+/// The surroundings of a pass on one function. It dereferences to the function's [`Facts`].
+pub struct FunctionContext<'a> {
+    /// Types, summaries and analyses. Copy this reference out to use it while reporting.
+    pub facts: &'a Facts<'a>,
+    /// The pipeline's settings.
+    pub options: &'a Options,
+    /// Counters, remarks and dumps.
+    pub report: &'a mut Report,
+}
+
+impl<'a> Deref for FunctionContext<'a> {
+    type Target = Facts<'a>;
+
+    fn deref(&self) -> &Facts<'a> {
+        self.facts
+    }
+}
+
+/// The surroundings of a pass on a module.
+pub struct ModuleContext<'a> {
+    /// Types and summaries. The runner takes new summaries after the pass.
+    pub facts: &'a mut ModuleFacts,
+    /// The pipeline's settings.
+    pub options: &'a Options,
+    /// Counters, remarks and dumps.
+    pub report: &'a mut Report,
+}
+
+impl ModuleContext<'_> {
+    /// Runs `step` in parallel on each function that passes may change.
+    /// Results and reports come in the order of the functions.
+    pub fn for_each_function<T: Send>(
+        &mut self,
+        module: &mut Module,
+        step: impl Fn(&mut Function, &mut FunctionContext) -> T + Sync,
+    ) -> Vec<T> {
+        let (module_facts, options, wants_remarks) = (&*self.facts, self.options, self.report.wants_remarks);
+        let start = || (Vec::new(), Report::new(wants_remarks));
+        let functions = module.functions_mut().par_iter_mut().filter(|function| is_open_to_passes(function));
+        let runs = functions.fold(start, |(mut results, mut report), function| {
+            let facts = &module_facts.of(function);
+            results.push(step(function, &mut FunctionContext { facts, options, report: &mut report }));
+            (results, report)
+        });
+        let mut all = Vec::new();
+        for (results, report) in runs.collect::<Vec<_>>() {
+            all.extend(results);
+            self.report.absorb(report);
+        }
+        all
+    }
+}
+
+pub(super) fn is_open_to_passes(function: &Function) -> bool {
+    function.is_definition() && !function.has_unknown_terminator()
+}

@@ -1,0 +1,348 @@
+//! Printing a function, with its values numbered and its comments derived afresh.
+
+use smallvec::SmallVec;
+
+use super::items::print_header;
+use super::{Out, PrintOptions};
+use crate::ir::{
+    Annotation, Block, Definition, Function, InstId, Location, Opcode, Piece, Table, Traits, TypeDependencies, Value,
+    WrittenType,
+};
+use crate::typing::FunctionTypes;
+
+/// Prints a function or parts of it. Making one numbers the function, so keep it while nothing changes.
+pub struct FunctionPrinter<'a> {
+    function: &'a Function,
+    types: FunctionTypes<'a>,
+    options: PrintOptions,
+    blocks: Table<Block, BlockNumbers>,
+    /// The number of an instruction's first result, or of the instruction itself if it has none.
+    insts: Table<InstId, u32>,
+    /// The numbers of target and source of each edge, sorted by target.
+    edges: Vec<(u32, u32)>,
+    dependencies: TypeDependencies,
+}
+
+#[derive(Clone, Copy, Default)]
+struct BlockNumbers {
+    label: u32,
+    first_argument: u32,
+}
+
+impl<'a> FunctionPrinter<'a> {
+    /// Numbers a function. Operands get their types unless `options` says otherwise.
+    pub fn new(function: &'a Function, types: FunctionTypes<'a>, options: PrintOptions) -> Self {
+        let mut blocks = Table::filled(BlockNumbers::default(), function.block_capacity());
+        let mut insts = Table::filled(0, function.inst_capacity());
+        let (mut next, mut has_local_types) = (0, false);
+        for (label, block) in (0..).zip(function.blocks()) {
+            blocks[block] = BlockNumbers { label, first_argument: next };
+            next += function.arguments(block).len() as u32;
+            for inst in function.block_insts(block) {
+                insts[inst] = next;
+                next += function.results(inst).len().max(1) as u32;
+                has_local_types |= !function.form(inst).local_types().is_empty();
+            }
+        }
+        let mut edges = Vec::new();
+        for block in function.blocks() {
+            edges.extend(function.successors(block).iter().map(|&to| (blocks[to].label, blocks[block].label)));
+        }
+        edges.sort_unstable_by_key(|&(to, from)| (to, u32::MAX - from));
+        let dependencies = if has_local_types { TypeDependencies::of(function) } else { Default::default() };
+        Self { function, types, options, blocks, insts, edges, dependencies }
+    }
+
+    /// The `N` of a value's `%N`; `None` for `undef`.
+    pub fn value_number(&self, value: Value) -> Option<u32> {
+        match self.function.definition(value) {
+            Definition::Result(inst, index) => Some(self.insts[inst] + index),
+            Definition::Argument(block, index) => Some(self.blocks[block].first_argument + index),
+            Definition::Undef => None,
+        }
+    }
+
+    /// The `N` of an instruction's first result, or of its `// id: %N`.
+    pub fn inst_number(&self, inst: InstId) -> u32 {
+        self.insts[inst]
+    }
+
+    /// The `N` of a block's `bbN`.
+    pub fn block_number(&self, block: Block) -> u32 {
+        self.blocks[block].label
+    }
+
+    /// The whole function, with its comment and a final newline.
+    pub fn function_text(&self) -> String {
+        collect(|out| self.print_function(out))
+    }
+
+    /// A block's label, with no comment and no newline.
+    pub fn label_text(&self, block: Block) -> String {
+        collect(|out| self.print_label(block, out))
+    }
+
+    /// An instruction, with no indentation, comment or newline.
+    pub fn inst_text(&self, inst: InstId) -> String {
+        collect(|out| self.print_code(inst, out))
+    }
+
+    /// An instruction as it stands in its function: indented, with its comments and a newline.
+    pub fn inst_lines(&self, inst: InstId) -> String {
+        collect(|out| self.print_inst(inst, out))
+    }
+
+    /// A value as `sil-opt` dumps it, with a newline: its instruction, or `%0 = argument of bb0 : $T`.
+    pub fn value_lines(&self, value: Value) -> String {
+        collect(|out| match self.function.definition(value) {
+            Definition::Result(inst, _) => self.print_inst(inst, out),
+            Definition::Argument(block, _) => {
+                self.print_value(value, out);
+                out.text(" = argument of bb").number(self.block_number(block));
+                self.print_type_of(value, out);
+                self.print_users(&[value], &mut Comment::on_line(0), out);
+                out.char('\n');
+            }
+            Definition::Undef => {
+                self.print_value(value, out);
+                self.print_type_of(value, out);
+                out.char('\n');
+            }
+        })
+    }
+
+    pub(super) fn print_function(&self, out: &mut Out) {
+        let (function, header) = (self.function, self.function.header());
+        print_header("sil", header, self.options, out);
+        let effects = header.effects.lines();
+        if !function.is_definition() && effects.is_empty() {
+            out.char('\n');
+            return;
+        }
+        out.text(" {\n");
+        for line in effects {
+            out.char('[').text(&line).text("]\n");
+        }
+        for block in function.blocks() {
+            if Some(block) != function.entry() {
+                out.char('\n');
+            }
+            self.print_block_header(block, out);
+            function.block_insts(block).for_each(|inst| self.print_inst(inst, out));
+        }
+        out.text("} // end sil function '").text(&header.name).text("'\n");
+    }
+
+    pub(super) fn print_global(&self, out: &mut Out) {
+        let function = self.function;
+        print_header("sil_global", function.header(), self.options, out);
+        if let Some(last) = function.entry().and_then(|block| function.terminator(block)) {
+            out.text(" = {\n");
+            function.insts().filter(|&inst| inst != last).for_each(|inst| self.print_inst(inst, out));
+            self.print_callee_name(last, out);
+            out.text("  %initval = ");
+            self.print_operation(last, out);
+            out.text("\n}");
+        }
+        out.char('\n');
+    }
+
+    fn print_block_header(&self, block: Block, out: &mut Out) {
+        for argument in self.function.arguments(block) {
+            if argument.name.is_some() || self.user_numbers(argument.value).next().is_some() {
+                let mut comment = Comment::on_line(out.len());
+                self.print_value(argument.value, out.text("// "));
+                if let Some(name) = argument.name {
+                    out.text(" \"").text(&name).char('"');
+                }
+                self.print_users(&[argument.value], &mut comment, out);
+                out.char('\n');
+            }
+        }
+        let line_start = out.len();
+        self.print_label(block, out);
+        let label = self.block_number(block);
+        let incoming = &self.edges[self.edges.partition_point(|&(to, _)| to < label)..];
+        for (index, &(_, from)) in incoming.iter().take_while(|&&(to, _)| to == label).enumerate() {
+            if index == 0 {
+                out.open_comment(line_start).text("Preds:");
+            }
+            out.text(" bb").number(from);
+        }
+        out.char('\n');
+    }
+
+    fn print_label(&self, block: Block, out: &mut Out) {
+        out.text("bb").number(self.block_number(block));
+        let arguments = self.function.arguments(block);
+        for (index, argument) in arguments.iter().enumerate() {
+            self.print_value(argument.value, out.text(if index == 0 { "(" } else { ", " }));
+            out.text(" : ");
+            for attribute in &argument.attributes {
+                out.char('@').text(attribute).char(' ');
+            }
+            out.char('$').text(self.type_of(argument.value).map_or("", WrittenType::text));
+        }
+        out.text(if arguments.is_empty() { ":" } else { "):" });
+    }
+
+    fn print_inst(&self, inst: InstId, out: &mut Out) {
+        let function = self.function;
+        self.print_callee_name(inst, out);
+        let mut comment = Comment::on_line(out.len());
+        self.print_code(inst, out.text("  "));
+        let notes = function.location(inst).filter(|_| !self.options.omit_debug_info);
+        if let Some(note) = notes.and_then(|notes| notes.note_before) {
+            comment.next_part(out).text(&note);
+        }
+        if !self.dependencies.is_empty() && function.opcode(inst).has(Traits::TYPE_DEFS) {
+            for (index, value) in self.dependencies.definitions_for(function, inst).enumerate() {
+                let out = if index == 0 { comment.next_part(out).text("type-defs: ") } else { out.text(", ") };
+                self.print_value(value, out);
+            }
+        }
+        match function.results(inst) {
+            [] => _ = comment.next_part(out).text("id: %").number(self.insts[inst]),
+            results => self.print_users(results, &mut comment, out),
+        }
+        if let Some(note) = notes.and_then(|notes| notes.note_after) {
+            comment.next_part(out).text(&note);
+        }
+        out.char('\n');
+    }
+
+    fn print_callee_name(&self, inst: InstId, out: &mut Out) {
+        let form = self.function.form(inst);
+        if matches!(form.opcode(), Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef)
+            && let Some(name) = form.callee_name().or_else(|| form.globals().next())
+        {
+            out.text("  // ").text(&form.mnemonic()).char(' ').text(&name).char('\n');
+        }
+    }
+
+    fn print_code(&self, inst: InstId, out: &mut Out) {
+        let first = self.insts[inst];
+        match self.function.results(inst).len() as u32 {
+            0 => {}
+            1 => _ = out.char('%').number(first).text(" = "),
+            count => {
+                for index in 0..count {
+                    out.text(if index == 0 { "(%" } else { ", %" }).number(first + index);
+                }
+                out.text(") = ");
+            }
+        }
+        self.print_operation(inst, out);
+    }
+
+    fn print_operation(&self, inst: InstId, out: &mut Out) {
+        let function = self.function;
+        let form = if self.options.omit_debug_info { function.form(inst).without_variable_location() } else { function.form(inst) };
+        let (mut operands, mut targets) = (function.operands(inst).iter(), function.targets(inst).iter());
+        out.text(&form.mnemonic());
+        for token in form.tokens() {
+            out.repeat(' ', token.gap.into());
+            match token.piece {
+                Piece::Operand(annotation) => {
+                    if let Some(&value) = operands.next() {
+                        self.print_operand(value, annotation, inst, out);
+                    }
+                }
+                Piece::Block => _ = targets.next().map(|&block| out.text("bb").number(self.block_number(block))),
+                piece => _ = out.piece(piece),
+            }
+        }
+        if let Some(location) = function.location(inst).filter(|_| !self.options.omit_debug_info) {
+            print_location(location, form.tokens().is_empty(), out);
+        }
+    }
+
+    fn print_operand(&self, value: Value, annotation: Annotation, user: InstId, out: &mut Out) {
+        let number = self.print_value(value, out);
+        let is_defined_above = number.is_some_and(|number| number < self.insts[user]);
+        let is_typed = match annotation {
+            Annotation::ByDialect => self.options.operand_types != Some(false) || !is_defined_above,
+            Annotation::Always => true,
+            Annotation::Never => false,
+        };
+        if is_typed {
+            self.print_type_of(value, out);
+        }
+    }
+
+    fn print_value(&self, value: Value, out: &mut Out) -> Option<u32> {
+        let number = self.value_number(value);
+        match number {
+            Some(number) => out.char('%').number(number),
+            None => out.text("undef"),
+        };
+        number
+    }
+
+    fn type_of(&self, value: Value) -> Option<WrittenType> {
+        let inferred = || self.types.value_type(self.function, value).map(WrittenType::of);
+        self.function.written_type(value).or_else(inferred)
+    }
+
+    fn print_type_of(&self, value: Value, out: &mut Out) {
+        if let Some(ty) = self.type_of(value) {
+            out.text(" : $").text(ty.text());
+        }
+    }
+
+    fn user_numbers(&self, value: Value) -> impl Iterator<Item = u32> {
+        let by_type = self.dependencies.dependents(value).iter().copied();
+        let by_type = by_type.filter(|&inst| self.function.opcode(inst).has(Traits::TYPE_USER));
+        self.function.users(value).chain(by_type).map(|user| self.insts[user])
+    }
+
+    fn print_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
+        let mut users = SmallVec::<[u32; 16]>::new();
+        for &value in values {
+            self.user_numbers(value).for_each(|user| users.push(user));
+        }
+        // Sorted, so that the text does not depend on the order of past edits.
+        users.sort_unstable_by(|first, second| second.cmp(first));
+        let Some((&first, rest)) = users.split_first() else { return };
+        comment.next_part(out).text(if rest.is_empty() { "user: %" } else { "users: %" }).number(first);
+        for &user in rest {
+            out.text(", %").number(user);
+        }
+    }
+}
+
+/// The comment at the end of a line, whose parts are separated by semicolons.
+struct Comment {
+    line_start: Option<usize>,
+}
+
+impl Comment {
+    fn on_line(line_start: usize) -> Self {
+        Self { line_start: Some(line_start) }
+    }
+
+    fn next_part<'o>(&mut self, out: &'o mut Out) -> &'o mut Out {
+        match self.line_start.take() {
+            Some(line_start) => out.open_comment(line_start),
+            None => out.text("; "),
+        }
+    }
+}
+
+fn print_location(location: &Location, follows_mnemonic: bool, out: &mut Out) {
+    if follows_mnemonic && (location.position.is_some() || location.scope.is_some()) {
+        out.char(' ');
+    }
+    if let Some(position) = location.position {
+        out.text(", ").position(position);
+    }
+    if let Some(scope) = location.scope {
+        out.text(", scope ").number(scope);
+    }
+}
+
+fn collect(print: impl FnOnce(&mut Out)) -> String {
+    let mut out = Out::default();
+    print(&mut out);
+    out.into_string()
+}

@@ -1,0 +1,54 @@
+//! Printing what stands at the top level.
+
+use super::{FunctionPrinter, Out, PrintOptions};
+use crate::ir::{Header, Item, ItemKind, Module, Scope, ScopeParent, without_location};
+use crate::typing::ModuleTypes;
+
+pub(super) fn print_item(module: &Module, types: &ModuleTypes, options: PrintOptions, item: &Item, out: &mut Out) {
+    if options.omit_debug_info && matches!(item.kind, ItemKind::Scope(_)) {
+        return;
+    }
+    out.repeat('\n', item.blank_lines as usize);
+    match &item.kind {
+        ItemKind::Text(_, text) => {
+            out.text(text);
+        }
+        ItemKind::Scope(scope) => print_scope(scope, out),
+        ItemKind::Function(id) => {
+            let function = module.function(*id);
+            FunctionPrinter::new(function, types.of(function), options).print_function(out);
+        }
+        ItemKind::Global(global) => FunctionPrinter::new(global, types.of(global), options).print_global(out),
+    }
+}
+
+/// Prints the comment and the declaration, up to the end of the type.
+pub(super) fn print_header(keyword: &str, header: &Header, options: PrintOptions, out: &mut Out) {
+    match header.comment.split_once('\n') {
+        Some((name, rest)) if options.omit_debug_info => out.text(without_location(name)).char('\n').text(rest),
+        _ => out.text(&header.comment),
+    };
+    out.text(keyword);
+    if let Some(linkage) = header.linkage {
+        out.char(' ').text(&linkage);
+    }
+    for attribute in &header.attributes {
+        out.text(" [").text(attribute).char(']');
+    }
+    out.text(" @").text(&header.name).text(" : $").text(header.ty.text());
+}
+
+fn print_scope(scope: &Scope, out: &mut Out) {
+    out.text("sil_scope ").number(scope.id).text(" { ");
+    if let Some(position) = scope.position {
+        out.position(position);
+    }
+    match scope.parent {
+        ScopeParent::Function(name, ty) => out.text(" parent @").text(&name).text(" : $").text(ty.text()),
+        ScopeParent::Scope(id) => out.text(" parent ").number(id),
+    };
+    if let Some(id) = scope.inlined_at {
+        out.text(" inlined_at ").number(id);
+    }
+    out.text(" }\n");
+}

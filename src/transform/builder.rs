@@ -1,0 +1,118 @@
+//! Creating instructions. Their result types are inferred when someone asks.
+
+use std::sync::OnceLock;
+
+use crate::ir::{
+    Block, Form, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule, StoreQualifier, Symbol,
+    Value, WrittenType,
+};
+
+/// Inserts instructions one after another, all with the same origin.
+pub struct Builder<'f> {
+    /// The function being changed.
+    pub function: &'f mut Function,
+    position: Position,
+    origin: Origin,
+}
+
+impl<'f> Builder<'f> {
+    /// A builder that starts at `position`.
+    pub fn new(function: &'f mut Function, position: Position, origin: Origin) -> Self {
+        Self { function, position, origin }
+    }
+
+    /// A builder that inserts before an instruction, with its origin.
+    pub fn before(function: &'f mut Function, inst: InstId) -> Self {
+        let origin = function.origin(inst);
+        Self::new(function, Position::Before(inst), origin)
+    }
+
+    /// A builder that inserts after an instruction, with its origin.
+    pub fn after(function: &'f mut Function, inst: InstId) -> Self {
+        let origin = function.origin(inst);
+        Self::new(function, Position::After(inst), origin)
+    }
+
+    /// Inserts any instruction.
+    pub fn insert(&mut self, form: Form, operands: &[Value], targets: &[Block], result_count: usize) -> InstId {
+        let inst = self.function.insert(self.position, form, operands, targets, result_count, self.origin);
+        self.position = Position::After(inst);
+        inst
+    }
+
+    /// Inserts an instruction with no successors, and with a result if its opcode has exactly one.
+    pub fn emit(&mut self, form: Form, operands: &[Value]) -> InstId {
+        let has_result = !matches!(form.opcode().row().result, ResultRule::Nothing | ResultRule::Many);
+        self.insert(form, operands, &[], usize::from(has_result))
+    }
+
+    /// Inserts an instruction with one result, and returns that.
+    pub fn value(&mut self, form: Form, operands: &[Value]) -> Value {
+        let inst = self.insert(form, operands, &[], 1);
+        self.function.results(inst)[0]
+    }
+
+    /// Inserts `OPCODE %operand`, such as `strong_release` or `dealloc_stack`.
+    pub fn unary(&mut self, opcode: Opcode, operand: Value) -> InstId {
+        self.emit(Form::unary(opcode), &[operand])
+    }
+
+    /// Inserts `%result = OPCODE %operand`, such as `copy_value` or `begin_borrow`.
+    pub fn unary_value(&mut self, opcode: Opcode, operand: Value) -> Value {
+        self.value(Form::unary(opcode), &[operand])
+    }
+
+    /// Inserts `%result = OPCODE %operand, #decl`, such as `struct_extract`.
+    pub fn project(&mut self, opcode: Opcode, operand: Value, decl: Symbol) -> Value {
+        self.value(Form::build(opcode).operand().comma().decl(decl).finish(), &[operand])
+    }
+
+    /// Inserts `%result = OPCODE %operand, index`, such as `tuple_extract`.
+    pub fn project_index(&mut self, opcode: Opcode, operand: Value, index: usize) -> Value {
+        self.value(Form::build(opcode).operand().comma().number(index).finish(), &[operand])
+    }
+
+    /// Inserts `%result = OPCODE %operand to $ty`, such as `upcast`.
+    pub fn cast(&mut self, opcode: Opcode, operand: Value, ty: WrittenType) -> Value {
+        self.value(Form::build(opcode).operand().word("to").ty(ty).finish(), &[operand])
+    }
+
+    /// Inserts a `load`.
+    pub fn load(&mut self, address: Value, qualifier: LoadQualifier) -> Value {
+        self.value(Form::load(qualifier), &[address])
+    }
+
+    /// Inserts a `store`.
+    pub fn store(&mut self, src: Value, dest: Value, qualifier: StoreQualifier) -> InstId {
+        self.emit(Form::store(qualifier), &[src, dest])
+    }
+
+    /// Inserts a `br`.
+    pub fn branch(&mut self, target: Block, arguments: &[Value]) -> InstId {
+        self.insert(Form::build(Opcode::Br).block(arguments.len()).finish(), arguments, &[target], 0)
+    }
+}
+
+impl Form {
+    /// `OPCODE %operand`
+    pub fn unary(opcode: Opcode) -> Self {
+        static FORMS: [OnceLock<Form>; Opcode::ALL.len()] = [const { OnceLock::new() }; _];
+        *FORMS[opcode as usize].get_or_init(|| Form::build(opcode).operand().finish())
+    }
+
+    /// `load [qualifier] %address`
+    pub fn load(qualifier: LoadQualifier) -> Self {
+        static FORMS: [OnceLock<Form>; 4] = [const { OnceLock::new() }; _];
+        let build = || Form::build(Opcode::Load).optional_attribute(qualifier.attribute()).operand().finish();
+        *FORMS[qualifier as usize].get_or_init(build)
+    }
+
+    /// `store %src to [qualifier] %dest`
+    pub fn store(qualifier: StoreQualifier) -> Self {
+        static FORMS: [OnceLock<Form>; 4] = [const { OnceLock::new() }; _];
+        *FORMS[qualifier as usize].get_or_init(|| {
+            let start = Form::build(Opcode::Store).operand().word("to");
+            start.optional_attribute(qualifier.attribute()).operand().finish()
+        })
+    }
+}

@@ -1,0 +1,1 @@
+//! Rewrites that keep ownership valid.

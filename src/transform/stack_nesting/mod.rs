@@ -1,0 +1,1 @@
+//! Keeping stack allocations properly nested.

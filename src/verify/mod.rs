@@ -1,0 +1,1 @@
+//! Checking that SIL is well formed.
