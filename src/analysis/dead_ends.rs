@@ -21,7 +21,9 @@ impl Analysis for DeadEnds {
 
     fn compute(function: &Function, facts: &Facts) -> Self {
         let cfg = facts.get::<Cfg>(function);
-        let exits = |&block: &Block| function.terminator(block).is_some_and(|end| function.opcode(end).has(Traits::EXITS));
+        let exits = |&block: &Block| {
+            function.terminator(block).is_some_and(|end| function.opcode(end).has(Traits::EXITS))
+        };
         let mut pending: Vec<Block> = function.blocks().filter(exits).collect();
         let mut reaches_exit = Table::filled(false, function.block_capacity());
         while let Some(block) = pending.pop() {

@@ -78,7 +78,8 @@ impl DominatorTree {
 
     /// The deepest block that dominates both.
     pub fn common_dominator(&self, first: Block, second: Block) -> Option<Block> {
-        std::iter::successors(Some(first), |&block| self.parent(block)).find(|&block| self.dominates(block, second))
+        std::iter::successors(Some(first), |&block| self.parent(block))
+            .find(|&block| self.dominates(block, second))
     }
 
     /// The blocks of the tree, each directly followed by those that it dominates.
@@ -113,7 +114,8 @@ struct Search {
 impl Search {
     fn new(cfg: &Cfg, roots: &[Block], direction: Direction) -> Self {
         let numbers = Table::filled(0, cfg.graph().node_count());
-        let mut search = Self { blocks: vec![Block::new(0)], parents: vec![0], numbers, is_root: Table::default() };
+        let mut search =
+            Self { blocks: vec![Block::new(0)], parents: vec![0], numbers, is_root: Table::default() };
         roots.iter().for_each(|&root| search.is_root[root] = true);
         let mut pending: Vec<(Block, usize)> = roots.iter().rev().map(|&root| (root, 0)).collect();
         while let Some((block, parent)) = pending.pop() {
@@ -253,7 +255,8 @@ impl Analysis for PostDominators {
     const READS_ONLY_CFG: bool = true;
 
     fn compute(function: &Function, facts: &Facts) -> Self {
-        let exits: Vec<Block> = function.blocks().filter(|&block| function.successors(block).is_empty()).collect();
+        let exits: Vec<Block> =
+            function.blocks().filter(|&block| function.successors(block).is_empty()).collect();
         Self(DominatorTree::new(&facts.get(function), &exits, Direction::Incoming))
     }
 }

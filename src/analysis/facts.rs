@@ -31,7 +31,11 @@ pub struct ModuleFacts {
 impl ModuleFacts {
     /// The facts of a module as it is now.
     pub fn new(module: &Module, options: &TypeOptions) -> Self {
-        Self { types: ModuleTypes::new(module, options), summaries: Summaries::new(module), stage: module.stage }
+        Self {
+            types: ModuleTypes::new(module, options),
+            summaries: Summaries::new(module),
+            stage: module.stage,
+        }
     }
 
     /// The facts of one function. Use them with that function only.

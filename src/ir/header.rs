@@ -49,6 +49,7 @@ impl Header {
 
 /// A name line of a header's comment, without the `, loc …, scope …` that debug output adds.
 pub fn without_location(line: &str) -> &str {
-    let line = line.rsplit_once(", scope ").filter(|(_, id)| id.parse::<u32>().is_ok()).map_or(line, |cut| cut.0);
+    let line =
+        line.rsplit_once(", scope ").filter(|(_, id)| id.parse::<u32>().is_ok()).map_or(line, |cut| cut.0);
     line.rsplit_once(", loc ").filter(|(_, rest)| rest.starts_with(['"', '*'])).map_or(line, |cut| cut.0)
 }

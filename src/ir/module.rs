@@ -135,12 +135,16 @@ impl Module {
 
     /// The global variables.
     pub fn globals(&self) -> impl Iterator<Item = &Function> {
-        self.items.iter().filter_map(|item| if let ItemKind::Global(global) = &item.kind { Some(&**global) } else { None })
+        self.items
+            .iter()
+            .filter_map(|item| if let ItemKind::Global(global) = &item.kind { Some(&**global) } else { None })
     }
 
     /// The debug scopes.
     pub fn scopes(&self) -> impl Iterator<Item = &Scope> {
-        self.items.iter().filter_map(|item| if let ItemKind::Scope(scope) = &item.kind { Some(scope) } else { None })
+        self.items
+            .iter()
+            .filter_map(|item| if let ItemKind::Scope(scope) = &item.kind { Some(scope) } else { None })
     }
 
     /// The top-level texts of one kind.

@@ -83,36 +83,111 @@ impl ApplySite<'_> {
 #[derive(Clone, Copy, Debug)]
 #[expect(missing_docs, reason = "variants and fields carry the names of the SIL specification")]
 pub enum Inst<'f> {
-    AllocStack { ty: WrittenType },
-    AllocBox { ty: WrittenType },
+    AllocStack {
+        ty: WrittenType,
+    },
+    AllocBox {
+        ty: WrittenType,
+    },
     /// `alloc_ref` or `alloc_ref_dynamic`.
-    AllocRef { ty: WrittenType, on_stack: bool, is_objc: bool },
-    FunctionRef { function: Symbol },
-    GlobalAddr { global: Symbol },
-    IntegerLiteral { ty: WrittenType, digits: Symbol },
-    Load { address: Value, qualifier: LoadQualifier },
-    Store { src: Value, dest: Value, qualifier: StoreQualifier },
+    AllocRef {
+        ty: WrittenType,
+        on_stack: bool,
+        is_objc: bool,
+    },
+    FunctionRef {
+        function: Symbol,
+    },
+    GlobalAddr {
+        global: Symbol,
+    },
+    IntegerLiteral {
+        ty: WrittenType,
+        digits: Symbol,
+    },
+    Load {
+        address: Value,
+        qualifier: LoadQualifier,
+    },
+    Store {
+        src: Value,
+        dest: Value,
+        qualifier: StoreQualifier,
+    },
     /// `copy_addr` or `explicit_copy_addr`.
-    CopyAddr { src: Value, dest: Value, is_take: bool, is_init: bool },
+    CopyAddr {
+        src: Value,
+        dest: Value,
+        is_take: bool,
+        is_init: bool,
+    },
     Apply(ApplySite<'f>),
-    Builtin { name: Symbol, arguments: &'f [Value] },
+    Builtin {
+        name: Symbol,
+        arguments: &'f [Value],
+    },
     /// `class_method`, `super_method` or their Objective-C twins.
-    Method { object: Value, method: Symbol },
-    WitnessMethod { lookup_type: WrittenType, method: Symbol },
-    StructExtract { aggregate: Value, field: Symbol },
-    StructElementAddr { aggregate: Value, field: Symbol },
-    TupleExtract { aggregate: Value, index: usize },
-    TupleElementAddr { aggregate: Value, index: usize },
-    RefElementAddr { object: Value, field: Symbol, is_immutable: bool },
-    ProjectBox { boxed: Value, index: usize },
-    Enum { ty: WrittenType, case: Symbol, payload: Option<Value> },
-    UncheckedEnumData { value: Value, case: Symbol },
+    Method {
+        object: Value,
+        method: Symbol,
+    },
+    WitnessMethod {
+        lookup_type: WrittenType,
+        method: Symbol,
+    },
+    StructExtract {
+        aggregate: Value,
+        field: Symbol,
+    },
+    StructElementAddr {
+        aggregate: Value,
+        field: Symbol,
+    },
+    TupleExtract {
+        aggregate: Value,
+        index: usize,
+    },
+    TupleElementAddr {
+        aggregate: Value,
+        index: usize,
+    },
+    RefElementAddr {
+        object: Value,
+        field: Symbol,
+        is_immutable: bool,
+    },
+    ProjectBox {
+        boxed: Value,
+        index: usize,
+    },
+    Enum {
+        ty: WrittenType,
+        case: Symbol,
+        payload: Option<Value>,
+    },
+    UncheckedEnumData {
+        value: Value,
+        case: Symbol,
+    },
     /// `init_enum_data_addr` or `unchecked_take_enum_data_addr`.
-    EnumDataAddr { address: Value, case: Symbol },
-    Br { target: Block, arguments: &'f [Value] },
-    CondBr { condition: Value, if_true: Block, if_false: Block },
+    EnumDataAddr {
+        address: Value,
+        case: Symbol,
+    },
+    Br {
+        target: Block,
+        arguments: &'f [Value],
+    },
+    CondBr {
+        condition: Value,
+        if_true: Block,
+        if_false: Block,
+    },
     /// `switch_enum` or `switch_enum_addr`; see [`Function::switch_cases`].
-    SwitchEnum { value: Value, default: Option<Block> },
+    SwitchEnum {
+        value: Value,
+        default: Option<Block>,
+    },
     Other(Opcode),
 }
 
@@ -141,7 +216,9 @@ impl Function {
             Op::GlobalAddr => Inst::GlobalAddr { global: form.globals().next()? },
             Op::IntegerLiteral => Inst::IntegerLiteral { ty: ty()?, digits: form.number()? },
             Op::Load => Inst::Load { address: operand(0)?, qualifier: LoadQualifier::of(form) },
-            Op::Store => Inst::Store { src: operand(0)?, dest: operand(1)?, qualifier: StoreQualifier::of(form) },
+            Op::Store => {
+                Inst::Store { src: operand(0)?, dest: operand(1)?, qualifier: StoreQualifier::of(form) }
+            }
             Op::CopyAddr | Op::ExplicitCopyAddr => Inst::CopyAddr {
                 src: operand(0)?,
                 dest: operand(1)?,

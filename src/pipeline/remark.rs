@@ -16,7 +16,8 @@ pub struct Site {
 impl Site {
     /// The place of an instruction.
     pub fn of(function: &Function, inst: InstId) -> Self {
-        let named_use = || function.users(function.result(inst)?).find_map(|user| function.variable_name(user));
+        let named_use =
+            || function.users(function.result(inst)?).find_map(|user| function.variable_name(user));
         Self {
             offset: function.origin(inst).offset,
             position: function.location(inst).and_then(|location| location.position),

@@ -41,8 +41,14 @@ pub fn run(
 }
 
 /// Runs the passes back to back on each function, while it is in the cache and its analyses are fresh.
-fn run_function_passes(module: &mut Module, facts: &ModuleFacts, passes: &[&Pass], options: &Options) -> Vec<Report> {
-    let start = || passes.iter().map(|pass| Report::new(options.remarks.admits(pass.name))).collect::<Vec<_>>();
+fn run_function_passes(
+    module: &mut Module,
+    facts: &ModuleFacts,
+    passes: &[&Pass],
+    options: &Options,
+) -> Vec<Report> {
+    let start =
+        || passes.iter().map(|pass| Report::new(options.remarks.admits(pass.name))).collect::<Vec<_>>();
     let functions = module.functions_mut().par_iter_mut().filter(|function| is_open_to_passes(function));
     let runs = functions.fold(start, |mut reports, function| {
         let facts = &facts.of(function);

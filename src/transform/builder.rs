@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 
 use crate::ir::{
-    Block, Form, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule, StoreQualifier, Symbol,
-    Value, WrittenType,
+    Block, Form, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule, StoreQualifier,
+    Symbol, Value, WrittenType,
 };
 
 /// Inserts instructions one after another, all with the same origin.
@@ -34,7 +34,13 @@ impl<'f> Builder<'f> {
     }
 
     /// Inserts any instruction.
-    pub fn insert(&mut self, form: Form, operands: &[Value], targets: &[Block], result_count: usize) -> InstId {
+    pub fn insert(
+        &mut self,
+        form: Form,
+        operands: &[Value],
+        targets: &[Block],
+        result_count: usize,
+    ) -> InstId {
         let inst = self.function.insert(self.position, form, operands, targets, result_count, self.origin);
         self.position = Position::After(inst);
         inst

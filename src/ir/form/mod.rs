@@ -234,10 +234,12 @@ impl Form {
     pub fn opened_type(self) -> Option<Symbol> {
         match self.opcode() {
             Opcode::OpenPackElement => self.string(),
-            opcode if opcode.has(Traits::OPENS_TYPE) => match self.types().next_back()?.local_types().next()? {
-                LocalType::Opened(uuid) => Some(uuid),
-                LocalType::DynamicSelf => None,
-            },
+            opcode if opcode.has(Traits::OPENS_TYPE) => {
+                match self.types().next_back()?.local_types().next()? {
+                    LocalType::Opened(uuid) => Some(uuid),
+                    LocalType::DynamicSelf => None,
+                }
+            }
             _ => None,
         }
     }

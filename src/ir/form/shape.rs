@@ -38,7 +38,10 @@ pub fn apply_shape(opcode: Opcode, tokens: &mut [Token]) -> Result<(), ShapeErro
 }
 
 fn is_annotated(tokens: &[Token], operand: usize) -> bool {
-    matches!(tokens[operand + 1..], [Token { piece: Piece::Punct(':'), .. }, Token { piece: Piece::Type(_), .. }, ..])
+    matches!(
+        tokens[operand + 1..],
+        [Token { piece: Piece::Punct(':'), .. }, Token { piece: Piece::Type(_), .. }, ..]
+    )
 }
 
 fn annotation(part: &str) -> Option<Annotation> {
@@ -59,7 +62,9 @@ fn fit<'s>(shape: &'s str, tokens: &mut [Token]) -> Result<(), (usize, &'s str)>
             further_operands = annotation(style);
             break;
         }
-        while let Some(Piece::Attribute(_) | Piece::Substitutions(_)) = tokens.get(at).map(|token| token.piece) {
+        while let Some(Piece::Attribute(_) | Piece::Substitutions(_)) =
+            tokens.get(at).map(|token| token.piece)
+        {
             at += 1;
         }
         match (tokens.get(at).map(|token| token.piece), annotation(part)) {
@@ -98,8 +103,8 @@ fn is_match(part: &str, piece: Piece) -> bool {
 fn check_counts(opcode: Opcode, tokens: &[Token]) -> Result<(), ShapeError> {
     use Opcode::*;
     let missing = |part| Err(ShapeError { token: tokens.len(), expected: describe(part) });
-    let needs_type = opcode.has(crate::ir::Traits::APPLY)
-        || opcode.row().result == crate::ir::ResultRule::Last;
+    let needs_type =
+        opcode.has(crate::ir::Traits::APPLY) || opcode.row().result == crate::ir::ResultRule::Last;
     if needs_type && !tokens.iter().any(|token| matches!(token.piece, Piece::Type(_))) {
         return missing("$");
     }

@@ -107,7 +107,10 @@ impl Function {
     }
 
     fn add_places(&mut self, inst: InstId, form: Form, operands: &[Value], targets: &[Block]) -> (u32, u32) {
-        assert!(operands.len() == form.operand_count() && targets.len() == form.successor_count(), "{form:?}");
+        assert!(
+            operands.len() == form.operand_count() && targets.len() == form.successor_count(),
+            "{form:?}"
+        );
         let starts = (self.operands.len() as u32, self.successors.len() as u32);
         for &value in operands {
             self.operands.push(value);

@@ -158,7 +158,8 @@ impl Function {
 
     /// Whether some block ends in an instruction that is not known, so that the control flow is not.
     pub fn has_unknown_terminator(&self) -> bool {
-        self.blocks().any(|block| self.terminator(block).is_none_or(|inst| !self.opcode(inst).is_terminator()))
+        self.blocks()
+            .any(|block| self.terminator(block).is_none_or(|inst| !self.opcode(inst).is_terminator()))
     }
 
     /// The edit counters.
@@ -187,7 +188,10 @@ impl Function {
     }
 
     /// The values of a block's arguments.
-    pub fn argument_values(&self, block: Block) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator {
+    pub fn argument_values(
+        &self,
+        block: Block,
+    ) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator {
         self.arguments(block).iter().map(|argument| argument.value)
     }
 
@@ -217,7 +221,10 @@ impl Function {
     }
 
     /// The uses that an instruction makes, one for each operand.
-    pub fn operand_uses(&self, inst: InstId) -> impl DoubleEndedIterator<Item = Use> + ExactSizeIterator + use<> {
+    pub fn operand_uses(
+        &self,
+        inst: InstId,
+    ) -> impl DoubleEndedIterator<Item = Use> + ExactSizeIterator + use<> {
         self.operand_range(inst).map(Use::new)
     }
 
@@ -256,7 +263,8 @@ impl Function {
         }
         self.targets(inst).iter().enumerate().find_map(|(index, &target)| {
             let passed = self.form(inst).branch_arguments(index);
-            let argument = passed.contains(&position).then(|| self.arguments(target).get(position - passed.start));
+            let argument =
+                passed.contains(&position).then(|| self.arguments(target).get(position - passed.start));
             Some(argument??.value)
         })
     }

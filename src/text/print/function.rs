@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::items::print_header;
 use super::{Out, PrintOptions};
 use crate::ir::{
-    Annotation, Block, Definition, Function, InstId, Location, Opcode, Piece, Table, Traits, TypeDependencies, Value,
-    WrittenType,
+    Annotation, Block, Definition, Function, InstId, Location, Opcode, Piece, Table, Traits,
+    TypeDependencies, Value, WrittenType,
 };
 use crate::typing::FunctionTypes;
 
@@ -46,7 +46,8 @@ impl<'a> FunctionPrinter<'a> {
         }
         let mut edges = Vec::new();
         for block in function.blocks() {
-            edges.extend(function.successors(block).iter().map(|&to| (blocks[to].label, blocks[block].label)));
+            edges
+                .extend(function.successors(block).iter().map(|&to| (blocks[to].label, blocks[block].label)));
         }
         edges.sort_unstable_by_key(|&(to, from)| (to, u32::MAX - from));
         let dependencies = if has_local_types { TypeDependencies::of(function) } else { Default::default() };
@@ -197,7 +198,8 @@ impl<'a> FunctionPrinter<'a> {
         }
         if !self.dependencies.is_empty() && function.opcode(inst).has(Traits::TYPE_DEFS) {
             for (index, value) in self.dependencies.definitions_for(function, inst).enumerate() {
-                let out = if index == 0 { comment.next_part(out).text("type-defs: ") } else { out.text(", ") };
+                let out =
+                    if index == 0 { comment.next_part(out).text("type-defs: ") } else { out.text(", ") };
                 self.print_value(value, out);
             }
         }
@@ -213,8 +215,10 @@ impl<'a> FunctionPrinter<'a> {
 
     fn print_callee_name(&self, inst: InstId, out: &mut Out) {
         let form = self.function.form(inst);
-        if matches!(form.opcode(), Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef)
-            && let Some(name) = form.callee_name().or_else(|| form.globals().next())
+        if matches!(
+            form.opcode(),
+            Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef
+        ) && let Some(name) = form.callee_name().or_else(|| form.globals().next())
         {
             out.text("  // ").text(&form.mnemonic()).char(' ').text(&name).char('\n');
         }
@@ -237,7 +241,11 @@ impl<'a> FunctionPrinter<'a> {
 
     fn print_operation(&self, inst: InstId, out: &mut Out) {
         let function = self.function;
-        let form = if self.options.omit_debug_info { function.form(inst).without_variable_location() } else { function.form(inst) };
+        let form = if self.options.omit_debug_info {
+            function.form(inst).without_variable_location()
+        } else {
+            function.form(inst)
+        };
         let (mut operands, mut targets) = (function.operands(inst).iter(), function.targets(inst).iter());
         out.text(&form.mnemonic());
         for token in form.tokens() {
@@ -248,7 +256,9 @@ impl<'a> FunctionPrinter<'a> {
                         self.print_operand(value, annotation, inst, out);
                     }
                 }
-                Piece::Block => _ = targets.next().map(|&block| out.text("bb").number(self.block_number(block))),
+                Piece::Block => {
+                    _ = targets.next().map(|&block| out.text("bb").number(self.block_number(block)))
+                }
                 piece => _ = out.piece(piece),
             }
         }

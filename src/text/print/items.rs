@@ -4,7 +4,13 @@ use super::{FunctionPrinter, Out, PrintOptions};
 use crate::ir::{Header, Item, ItemKind, Module, Scope, ScopeParent, without_location};
 use crate::typing::ModuleTypes;
 
-pub(super) fn print_item(module: &Module, types: &ModuleTypes, options: PrintOptions, item: &Item, out: &mut Out) {
+pub(super) fn print_item(
+    module: &Module,
+    types: &ModuleTypes,
+    options: PrintOptions,
+    item: &Item,
+    out: &mut Out,
+) {
     if options.omit_debug_info && matches!(item.kind, ItemKind::Scope(_)) {
         return;
     }
@@ -25,7 +31,9 @@ pub(super) fn print_item(module: &Module, types: &ModuleTypes, options: PrintOpt
 /// Prints the comment and the declaration, up to the end of the type.
 pub(super) fn print_header(keyword: &str, header: &Header, options: PrintOptions, out: &mut Out) {
     match header.comment.split_once('\n') {
-        Some((name, rest)) if options.omit_debug_info => out.text(without_location(name)).char('\n').text(rest),
+        Some((name, rest)) if options.omit_debug_info => {
+            out.text(without_location(name)).char('\n').text(rest)
+        }
         _ => out.text(&header.comment),
     };
     out.text(keyword);
