@@ -1,1 +1,27 @@
-//! Layouts, substitution and the types of values.
+//! What types mean: name resolution, generics, layouts, and the type of every value.
+//!
+//! Start from [`ModuleTypes`], and ask a [`FunctionTypes`]. Every answer can be "unknown" (`None`), which
+//! must make a pass stand back. Everything is computed on first use and cached for the module.
+
+mod cache;
+mod callee;
+mod catalog;
+mod context;
+mod definition;
+mod equivalence;
+mod generics;
+mod infer;
+mod layout;
+mod library;
+mod lower;
+mod members;
+mod options;
+mod resolve;
+mod resolve_function;
+mod substitute;
+
+pub use callee::{CallSignature, Slot};
+pub use context::{FunctionTypes, ModuleTypes};
+pub use layout::Layout;
+pub use members::{Case, ClassFacts, Field};
+pub use options::{Import, TypeOptions};

@@ -1,1 +1,22 @@
-//! Types and Swift declarations.
+//! Swift and SIL types, and the declarations that give them meaning.
+//!
+//! One representation serves two stages. A *parsed* type is what the text says, with every name a
+//! [`TypeKind::Named`]. A *resolved* type comes from `typing`: it is canonical, so `==` is type equality.
+
+mod declarations;
+mod display;
+mod function;
+mod generics;
+mod ty;
+mod walk;
+
+pub use declarations::{
+    CaseDecl, Conformance, DeclKind, DeclSource, Declarations, Declared, Extension, FieldDecl, Modifiers,
+    TypeDecl,
+};
+pub use function::{Convention, FormalFunction, FunctionType, Parameter, Pattern, Representation};
+pub use generics::{GenericParam, Requirement, Signature};
+pub use ty::{BoxField, BoxType, Element, MetatypeRepr, Nominal, Origin, Type, TypeKind};
+
+/// The deepest nesting of a type that is read or built. Work on a type recurses on its depth.
+pub const MAX_TYPE_DEPTH: usize = 20_000;

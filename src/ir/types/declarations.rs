@@ -1,0 +1,198 @@
+//! The Swift declarations of a module: an index of their text, read one name at a time.
+//!
+//! All types here are parsed, not resolved.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Requirement, Signature, Type};
+use crate::ir::Symbol;
+
+/// The keyword of a type declaration.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[expect(missing_docs, reason = "each is named after its keyword")]
+pub enum DeclKind {
+    Struct,
+    Enum,
+    Class,
+    Actor,
+    Protocol,
+    Typealias,
+}
+
+/// The attributes and modifiers before a declaration: `@frozen`, `final`, `unowned(unsafe)`.
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
+pub struct Modifiers(pub Vec<Symbol>);
+
+impl Modifiers {
+    /// Whether `name` is among them, with or without arguments.
+    pub fn has(&self, name: &str) -> bool {
+        self.0
+            .iter()
+            .any(|it| it.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('(')))
+    }
+
+    /// Whether exactly this text is among them.
+    pub fn has_exactly(&self, text: &str) -> bool {
+        self.0.iter().any(|it| *it == text)
+    }
+}
+
+/// A stored instance property.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct FieldDecl {
+    /// Its modifiers.
+    pub modifiers: Modifiers,
+    /// Its name.
+    pub name: Symbol,
+    /// `let` rather than `var`.
+    pub is_let: bool,
+    /// Its type, unless that is left out or can't be read.
+    pub ty: Option<Type>,
+}
+
+/// A case of an enum.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct CaseDecl {
+    /// Its name.
+    pub name: Symbol,
+    /// The tuple of its associated values.
+    pub payload: Option<Type>,
+    /// Whether it or the enum is `indirect`.
+    pub is_indirect: bool,
+}
+
+/// The declaration of a type.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct TypeDecl {
+    /// Its keyword.
+    pub kind: DeclKind,
+    /// Its modifiers.
+    pub modifiers: Modifiers,
+    /// Its own generic parameters, or a protocol's primary associated types, and its requirements. A
+    /// protocol's include those of its associated types.
+    pub signature: Signature,
+    /// What follows the colon.
+    pub inherits: Vec<Type>,
+    /// What a typealias stands for.
+    pub aliased: Option<Type>,
+    /// The stored properties.
+    pub fields: Vec<FieldDecl>,
+    /// The cases.
+    pub cases: Vec<CaseDecl>,
+    /// A protocol's associated types.
+    pub associated_types: Vec<Symbol>,
+    /// The modifiers of its `deinit`, if it declares one.
+    pub deinit: Option<Modifiers>,
+    /// Whether `fields` and `cases` are known to be all there are.
+    pub is_complete: bool,
+}
+
+/// The head of an extension.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Extension {
+    /// The protocols it adds.
+    pub inherits: Vec<Type>,
+    /// The conditions under which it adds them.
+    pub requirements: Vec<Requirement>,
+}
+
+/// What a witness table says about types.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Conformance {
+    /// The parameters that `ty` and `associated_types` mention.
+    pub signature: Signature,
+    /// The conforming type.
+    pub ty: Type,
+    /// The protocol.
+    pub protocol: Type,
+    /// The type chosen for each associated type.
+    pub associated_types: Vec<(Symbol, Type)>,
+}
+
+/// Everything that a module says about one name.
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
+pub struct Declared {
+    /// The distinct declarations of this name, with `None` for one that can't be read.
+    pub decls: Vec<Option<TypeDecl>>,
+    /// Its extensions that add conformances.
+    pub extensions: Vec<Extension>,
+    /// Its witness tables.
+    pub conformances: Vec<Conformance>,
+    /// Whether it has a `sil_moveonlydeinit`.
+    pub has_deinit_table: bool,
+}
+
+/// The places in a module's text that are about one name.
+#[derive(Default)]
+pub struct DeclSource {
+    /// Where the declarations of the name are.
+    pub decls: Vec<Range<usize>>,
+    /// Where its extensions, witness tables and deinit tables are.
+    pub additions: Vec<Range<usize>>,
+    read: OnceLock<Declared>,
+}
+
+/// A module's declarations, by dotted name.
+pub struct Declarations {
+    text: String,
+    index: IndexMap<Box<str>, DeclSource, FxBuildHasher>,
+    imports: Vec<Symbol>,
+    module_name: Option<Symbol>,
+    read: fn(&str, &DeclSource) -> Declared,
+}
+
+impl Declarations {
+    /// Declarations indexed in `text`, which `read` makes sense of on first use.
+    pub fn new(
+        text: String,
+        index: IndexMap<Box<str>, DeclSource, FxBuildHasher>,
+        imports: Vec<Symbol>,
+        module_name: Option<Symbol>,
+        read: fn(&str, &DeclSource) -> Declared,
+    ) -> Self {
+        Self { text, index, imports, module_name, read }
+    }
+
+    /// Whether a type of this name is declared, not just extended. Reads nothing.
+    pub fn declares(&self, path: &str) -> bool {
+        self.index.get(path).is_some_and(|source| !source.decls.is_empty())
+    }
+
+    /// What is said about a name such as `Outer.Inner`.
+    pub fn get(&self, path: &str) -> Option<&Declared> {
+        let source = self.index.get(path)?;
+        Some(source.read.get_or_init(|| (self.read)(&self.text, source)))
+    }
+
+    /// Every name that something is said about, in the order of the text.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.index.keys().map(|path| &**path)
+    }
+
+    /// The name of the module, if a witness table gives it away.
+    pub fn module_name(&self) -> Option<&str> {
+        self.module_name.map(Symbol::as_str)
+    }
+
+    /// The modules named by `import`.
+    pub fn imports(&self) -> &[Symbol] {
+        &self.imports
+    }
+}
+
+impl Default for Declarations {
+    fn default() -> Self {
+        Self::new(String::new(), IndexMap::default(), Vec::new(), None, |_, _| Declared::default())
+    }
+}
+
+impl fmt::Debug for Declarations {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_list().entries(self.paths()).finish()
+    }
+}

@@ -1,0 +1,114 @@
+//! Finds where each type is declared, extended and conformed.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::declarations::{decl_kind, read};
+use super::outline::{Tokens, items};
+use crate::ir::Symbol;
+use crate::ir::types::{DeclSource, Declarations};
+
+/// Types declared inside more types than this are unknown.
+const MAX_DECLARATION_DEPTH: usize = 64;
+
+/// Indexes top-level Swift text without comments, and whole `sil_witness_table` and `sil_moveonlydeinit`
+/// items. It never fails: what can't be read is unknown.
+pub fn parse_declarations(chunks: &[&str]) -> Declarations {
+    let (tables, swift): (Vec<&str>, Vec<&str>) =
+        chunks.iter().partition(|chunk| chunk.trim_start().starts_with("sil_"));
+    let mut text = swift.join("\n");
+    let mut index = Index::default();
+    index.add_members(&text, 0..text.len(), "", 0);
+    for table in tables {
+        index.add_table(&mut text, table.trim_start());
+    }
+    Declarations::new(text, index.sources, index.imports, index.module_name, read)
+}
+
+#[derive(Default)]
+struct Index {
+    sources: IndexMap<Box<str>, DeclSource, FxBuildHasher>,
+    imports: Vec<Symbol>,
+    module_name: Option<Symbol>,
+}
+
+impl Index {
+    fn source(&mut self, path: &str) -> &mut DeclSource {
+        self.sources.entry(path.into()).or_default()
+    }
+
+    fn add_members(&mut self, text: &str, range: Range<usize>, parent: &str, depth: usize) {
+        for item in items(text, range) {
+            let declares = decl_kind(item.keyword).is_some();
+            if !declares && !matches!(item.keyword, "extension" | "import") {
+                continue;
+            }
+            let name = leading_path(text, item.head.clone());
+            if item.keyword == "import" {
+                self.imports.push(name.as_str().into());
+                continue;
+            }
+            let path = if parent.is_empty() { name } else { format!("{parent}.{name}") };
+            if declares {
+                self.source(&path).decls.push(item.modifiers.start..item.end);
+            } else if text[item.head.clone()].contains(':') {
+                self.source(&path).additions.push(item.head);
+            }
+            if let Some(body) = item.body.filter(|_| depth < MAX_DECLARATION_DEPTH) {
+                self.add_members(text, body, &path, depth + 1);
+            }
+        }
+    }
+
+    /// Keeps the lines of a table that are about types.
+    fn add_table(&mut self, text: &mut String, table: &str) {
+        let head = table.lines().next().unwrap_or(table);
+        let path = leading_path(head, table_subject(head)..head.len());
+        // Tables of other modules are copied in as `shared` or `public_external`.
+        if self.module_name.is_none() && !head.contains("_external ") && !head.contains(" shared ") {
+            self.module_name =
+                head.rsplit_once(" module ").and_then(|(_, rest)| rest.split(' ').next()).map(Symbol::new);
+        }
+        let start = text.len();
+        text.push_str(head);
+        for found in memchr::memmem::find_iter(table.as_bytes(), "associated_type ") {
+            text.push('\n');
+            text.push_str(table[found..].lines().next().unwrap_or_default());
+        }
+        self.source(&path).additions.push(start..text.len());
+    }
+}
+
+/// Where the generic signature or the type starts in the first line of a table.
+pub(super) fn table_subject(head: &str) -> usize {
+    const LINKAGES: [&str; 5] = ["public", "hidden", "shared", "private", "package"];
+    let mut rest = head.split_once(' ').map_or("", |(_, rest)| rest).trim_start();
+    loop {
+        let (word, after) = rest.split_once(' ').unwrap_or((rest, ""));
+        let is_linkage = LINKAGES.contains(&word.split('_').next().unwrap_or(word)) || word == "non_abi";
+        if !is_linkage && !word.starts_with('[') {
+            return head.len() - rest.len();
+        }
+        rest = after.trim_start();
+    }
+}
+
+/// The dotted name at the start of `range`, without generic arguments or a leading `Swift.`.
+fn leading_path(text: &str, range: Range<usize>) -> String {
+    let (mut path, mut depth, mut previous) = (String::new(), 0_usize, "");
+    for (_, token) in Tokens::new(text, range) {
+        match token {
+            "<" => depth += 1,
+            ">" if previous != "-" => depth = depth.saturating_sub(1),
+            _ if depth > 0 => {}
+            _ if path.is_empty() || token.starts_with('.') || previous == "." => {
+                path.push_str(token.trim_matches('`'));
+            }
+            _ => break,
+        }
+        previous = token;
+    }
+    path.strip_prefix("Swift.").map(str::to_owned).unwrap_or(path)
+}

@@ -1,0 +1,200 @@
+//! Cuts Swift text into declarations by its keywords and brackets, without parsing them.
+
+use std::ops::Range;
+
+/// One declaration. Ranges are offsets into the whole text.
+pub(super) struct Item<'a> {
+    /// The attributes and modifiers before the keyword.
+    pub modifiers: Range<usize>,
+    pub keyword: &'a str,
+    /// From the keyword to the first braces, or to the end if there are none.
+    pub head: Range<usize>,
+    /// The inside of the first braces.
+    pub body: Option<Range<usize>>,
+    pub end: usize,
+}
+
+fn is_keyword(word: &str) -> bool {
+    matches!(
+        word,
+        "struct"
+            | "enum"
+            | "class"
+            | "actor"
+            | "protocol"
+            | "extension"
+            | "typealias"
+            | "associatedtype"
+            | "var"
+            | "let"
+            | "case"
+            | "func"
+            | "init"
+            | "deinit"
+            | "subscript"
+            | "import"
+            | "operator"
+            | "precedencegroup"
+            | "macro"
+            | "#if"
+    )
+}
+
+fn is_modifier(word: &str) -> bool {
+    word.starts_with('@')
+        || matches!(
+            word,
+            "public"
+                | "open"
+                | "package"
+                | "internal"
+                | "fileprivate"
+                | "private"
+                | "final"
+                | "static"
+                | "indirect"
+                | "weak"
+                | "unowned"
+                | "lazy"
+                | "override"
+                | "required"
+                | "convenience"
+                | "dynamic"
+                | "mutating"
+                | "nonmutating"
+                | "nonisolated"
+                | "isolated"
+                | "distributed"
+                | "consuming"
+                | "__consuming"
+                | "borrowing"
+                | "optional"
+                | "prefix"
+                | "postfix"
+                | "infix"
+        )
+}
+
+fn is_letter(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+}
+
+/// The words, bracket groups and punctuation of a text.
+#[derive(Clone)]
+pub(super) struct Tokens<'a> {
+    text: &'a str,
+    at: usize,
+}
+
+impl<'a> Tokens<'a> {
+    pub fn new(text: &'a str, range: Range<usize>) -> Self {
+        Self { text: &text[..range.end], at: range.start }
+    }
+
+    fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
+        self.at += self.text.as_bytes()[self.at..].iter().take_while(|byte| test(**byte)).count();
+    }
+
+    /// Moves past the quote that closes a string or a backticked name, or to the end of the line.
+    fn skip_quoted(&mut self, quote: u8) {
+        while let Some(&byte) = self.text.as_bytes().get(self.at) {
+            self.at = (self.at + if byte == b'\\' { 2 } else { 1 }).min(self.text.len());
+            if byte == quote || byte == b'\n' {
+                return;
+            }
+        }
+    }
+
+    /// Moves past the bracket that closes the one just read.
+    fn skip_group(&mut self, open: u8, close: u8) {
+        let mut depth = 1_usize;
+        while let Some(found) = memchr::memchr3(open, close, b'"', &self.text.as_bytes()[self.at..]) {
+            self.at += found + 1;
+            match self.text.as_bytes()[self.at - 1] {
+                b'"' => self.skip_quoted(b'"'),
+                byte if byte == open => depth += 1,
+                _ if depth == 1 => return,
+                _ => depth -= 1,
+            }
+        }
+        self.at = self.text.len();
+    }
+
+    fn peek(&self) -> &'a str {
+        self.clone().next().map_or("", |(_, token)| token)
+    }
+}
+
+impl<'a> Iterator for Tokens<'a> {
+    /// A token and its offset. An attribute or a modifier includes its arguments.
+    type Item = (usize, &'a str);
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.skip_while(|byte| byte.is_ascii_whitespace());
+        let start = self.at;
+        let first = *self.text.as_bytes().get(start)?;
+        self.at += 1;
+        match first {
+            b'(' => self.skip_group(b'(', b')'),
+            b'{' => self.skip_group(b'{', b'}'),
+            b'"' | b'`' => self.skip_quoted(first),
+            b'@' | b'#' | b'.' => self.skip_while(|byte| is_letter(byte) || (first == b'@' && byte == b'.')),
+            _ if is_letter(first) => self.skip_while(is_letter),
+            _ => {}
+        }
+        if self.text.as_bytes().get(self.at) == Some(&b'(') && is_modifier(&self.text[start..self.at]) {
+            self.at += 1;
+            self.skip_group(b'(', b')');
+        }
+        Some((start, &self.text[start..self.at]))
+    }
+}
+
+/// Whether `word` opens a declaration, given the tokens around it.
+fn opens_declaration(word: &str, previous: &str, rest: &Tokens<'_>) -> bool {
+    if !is_keyword(word) || matches!(previous, "import" | "func" | "var" | "let" | "case" | ":" | "<" | ",") {
+        return false;
+    }
+    let is_name = |next: &str| next.bytes().next().is_some_and(|byte| is_letter(byte) || byte == b'`');
+    match word {
+        "class" | "actor" | "macro" => {
+            let next = rest.peek();
+            is_name(next) && !is_keyword(next) && !is_modifier(next)
+        }
+        _ => true,
+    }
+}
+
+/// The declarations directly in `range`.
+pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
+    let mut items: Vec<Item<'_>> = Vec::new();
+    let mut tokens = Tokens::new(text, range);
+    let (mut modifiers_start, mut previous) = (None, "");
+    while let Some((start, token)) = tokens.next() {
+        let end = start + token.len();
+        if opens_declaration(token, previous, &tokens) {
+            let modifiers = modifiers_start.take().unwrap_or(start)..start;
+            items.push(Item { modifiers, keyword: token, head: end..end, body: None, end });
+        } else if !is_keyword(previous) && (token == "class" || is_modifier(word_of(token))) {
+            modifiers_start.get_or_insert(start);
+        } else if let Some(item) = items.last_mut().filter(|_| token != ";") {
+            modifiers_start = None;
+            item.end = end;
+            match item.body {
+                None if token.starts_with('{') => {
+                    item.body = Some(start + 1..end - usize::from(token.ends_with('}')));
+                }
+                None => item.head.end = end,
+                Some(_) => {}
+            }
+        }
+        // `class` as a modifier hides no keyword after it.
+        previous = if token == "class" && modifiers_start.is_some() { "" } else { token };
+    }
+    items
+}
+
+/// A modifier without its arguments.
+fn word_of(token: &str) -> &str {
+    token.split('(').next().unwrap_or(token)
+}

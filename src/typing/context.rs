@@ -1,0 +1,193 @@
+//! The two objects that answer questions about types: one for a module, and a view of it for a function.
+
+use std::sync::Arc;
+
+use super::TypeOptions;
+use super::cache::Cache;
+use super::callee::CallSignature;
+use super::catalog::Entry;
+use super::equivalence::Classes;
+use super::generics::Traits;
+use super::layout::Measured;
+use super::members::{Case, Field};
+use super::resolve::{Position, Resolver};
+use super::resolve_function::Naming;
+use crate::ir::types::{Origin, Signature, Type, TypeKind};
+use crate::ir::{Function, LazyDeclarations, Module, Symbol, WrittenType};
+
+/// What, besides a type itself, decides the answers about it.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(super) struct Environment {
+    /// The resolved signature whose archetypes are in scope.
+    pub generics: Option<Type>,
+    /// Whether the code may be inlined into other modules, and so can't see resilient layouts.
+    pub is_inlinable: bool,
+}
+
+type Keyed<V> = Cache<(Environment, Type), V>;
+
+/// Everything known about the types of one module. Threads share it, and it does not borrow the module.
+pub struct ModuleTypes {
+    pub(super) own: Arc<LazyDeclarations>,
+    pub(super) options: TypeOptions,
+    pub(super) entries: Cache<(Origin, Symbol), Entry>,
+    pub(super) declared_types: Cache<(Type, Symbol), Option<Type>>,
+    pub(super) signatures: Cache<WrittenType, Option<Type>>,
+    pub(super) headers: Cache<WrittenType, Option<Type>>,
+    pub(super) resolved: Cache<(Option<Type>, Type, Position), Option<Type>>,
+    pub(super) classes: Cache<Option<Type>, Arc<Classes>>,
+    pub(super) reduced: Keyed<Option<(Type, Traits)>>,
+    pub(super) layouts: Keyed<Measured>,
+    pub(super) fields: Keyed<Option<Arc<[Field]>>>,
+    pub(super) member_types: Cache<((Environment, Type), Symbol), Option<Type>>,
+    pub(super) cases: Keyed<Option<Arc<[Case]>>>,
+    pub(super) calls: Cache<(Environment, Type, Option<Type>), Option<Arc<CallSignature>>>,
+}
+
+impl ModuleTypes {
+    /// The types of a module. Nothing is read until it is asked for.
+    pub fn new(module: &Module, options: &TypeOptions) -> Self {
+        Self {
+            own: module.declarations.clone(),
+            options: options.clone(),
+            entries: Cache::default(),
+            declared_types: Cache::default(),
+            signatures: Cache::default(),
+            headers: Cache::default(),
+            resolved: Cache::default(),
+            classes: Cache::default(),
+            reduced: Cache::default(),
+            layouts: Cache::default(),
+            fields: Cache::default(),
+            member_types: Cache::default(),
+            cases: Cache::default(),
+            calls: Cache::default(),
+        }
+    }
+
+    /// The options it was made with.
+    pub fn options(&self) -> &TypeOptions {
+        &self.options
+    }
+
+    /// The view from outside any function, as for a global's type.
+    pub fn global(&self) -> FunctionTypes<'_> {
+        self.in_environment(Environment::default())
+    }
+
+    /// The view from inside a function.
+    pub fn of(&self, function: &Function) -> FunctionTypes<'_> {
+        let header = function.header();
+        let is_inlinable = self.options.library_evolution && header.has_attribute("serialized");
+        FunctionTypes { module: self, scope: Scope::Header(header.ty), is_inlinable }
+    }
+
+    pub(super) fn in_environment(&self, environment: Environment) -> FunctionTypes<'_> {
+        FunctionTypes {
+            module: self,
+            scope: Scope::Generics(environment.generics),
+            is_inlinable: environment.is_inlinable,
+        }
+    }
+}
+
+/// The types of a module as one function sees them. It does not borrow the function.
+#[derive(Clone, Copy)]
+pub struct FunctionTypes<'a> {
+    pub(super) module: &'a ModuleTypes,
+    scope: Scope,
+    pub(super) is_inlinable: bool,
+}
+
+/// Where the generic signature comes from. A header is not parsed until a generic type comes up.
+#[derive(Clone, Copy)]
+enum Scope {
+    Header(WrittenType),
+    Generics(Option<Type>),
+}
+
+impl<'a> FunctionTypes<'a> {
+    /// The module's types.
+    pub fn module(self) -> &'a ModuleTypes {
+        self.module
+    }
+
+    pub(super) fn generics(self) -> Option<Type> {
+        match self.scope {
+            Scope::Generics(generics) => generics,
+            Scope::Header(header) => match header.parsed()?.kind() {
+                TypeKind::FormalFunction(function) if !function.signature.is_empty() => {
+                    let open = || Resolver::new(self.module).open_signature(&function.signature);
+                    self.module.signatures.get_or(header, open)
+                }
+                _ => None,
+            },
+        }
+    }
+
+    /// The function's generic signature, whose parameters are archetypes.
+    pub fn generic_signature(self) -> Option<&'static Signature> {
+        if let TypeKind::Signature(signature) = self.generics()?.kind() { Some(signature) } else { None }
+    }
+
+    /// The key for facts about `ty`. Those of a concrete type are shared by all functions.
+    pub(super) fn key(self, ty: Type) -> (Environment, Type) {
+        let generics = if ty.has_archetype() { self.generics() } else { None };
+        (Environment { generics, is_inlinable: self.is_inlinable }, ty)
+    }
+
+    /// The lowered type, or the substitution list, that a spelling stands for.
+    pub fn resolve(self, written: WrittenType) -> Option<Type> {
+        self.resolve_at(written.parsed()?, Position::Lowered)
+    }
+
+    /// The formal type that a spelling stands for, as in a cast or `witness_method`.
+    pub fn resolve_formal(self, written: WrittenType) -> Option<Type> {
+        self.resolve_at(written.parsed()?, Position::Formal)
+    }
+
+    /// What the compiler would print for a type that was written by hand.
+    pub fn respell(self, written: WrittenType, is_formal: bool) -> Option<Type> {
+        if is_formal { self.resolve_formal(written) } else { self.resolve(written) }
+    }
+
+    /// The function's own type as its header prints it, with generic parameters under their written names.
+    pub fn respell_signature(self) -> Option<Type> {
+        let Scope::Header(header) = self.scope else { return None };
+        match header.parsed()?.kind() {
+            TypeKind::FormalFunction(parsed) if !parsed.signature.is_empty() => {
+                self.module.headers.get_or(header, || {
+                    Resolver::in_function(self).lowered_function(parsed, Naming::Written).map(Type::from)
+                })
+            }
+            _ => self.resolve(header),
+        }
+    }
+
+    /// The function's own arguments and results, as its body sees them.
+    pub fn signature(self) -> Option<Arc<CallSignature>> {
+        let own = self.respell_signature()?;
+        let params = own.as_function()?.signature.params().collect::<Vec<_>>();
+        self.call_signature(own, (!params.is_empty()).then(|| TypeKind::List(params).into()))
+    }
+
+    /// Whether a type is trivial, if that is known. An address is.
+    pub fn is_trivial(self, ty: Type) -> Option<bool> {
+        if ty.is_address() { Some(true) } else { self.layout(ty).trivial }
+    }
+
+    /// Whether a type, or what it points to, is address-only, if that is known.
+    pub fn is_address_only(self, ty: Type) -> Option<bool> {
+        self.layout(ty).loadable.map(|is_loadable| !is_loadable)
+    }
+
+    pub(super) fn resolve_at(self, parsed: Type, position: Position) -> Option<Type> {
+        let params = self.generic_signature().into_iter().flat_map(Signature::params);
+        let names = params.fold(0, |names, param| names | param.name_filter());
+        let generics = self.generics().filter(|_| names & parsed.name_filter() != 0);
+        self.module.resolved.get_or((generics, parsed, position), || {
+            let view = self.module.in_environment(Environment { generics, is_inlinable: false });
+            Resolver::in_function(view).resolve(parsed, position)
+        })
+    }
+}

@@ -1,0 +1,169 @@
+//! A declaration in its context, whose types are resolved on first use.
+
+use std::sync::{Arc, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::ModuleTypes;
+use super::catalog::Entry;
+use super::resolve::Resolver;
+use crate::ir::Symbol;
+use crate::ir::types::{
+    CaseDecl, DeclKind, FieldDecl, Nominal, Origin, Requirement, Signature, Type, TypeDecl, TypeKind,
+};
+use crate::sym;
+
+/// A declared type or typealias. Its types are in terms of the archetypes in `params`.
+pub(super) struct Definition {
+    pub path: Symbol,
+    pub origin: Origin,
+    pub decl: TypeDecl,
+    pub parent: Option<Arc<Definition>>,
+    /// The name and archetype of each generic parameter, the enclosing types' first.
+    pub params: Vec<(Symbol, Type)>,
+    /// The type as it is seen from inside.
+    pub self_type: Type,
+    /// Whether other modules are kept from knowing its layout.
+    pub is_resilient: bool,
+    signature: OnceLock<Type>,
+    /// The position of each field or case.
+    positions: OnceLock<FxHashMap<Symbol, usize>>,
+}
+
+/// The name in a parsed generic parameter, and whether it is a pack.
+pub(super) fn parameter_name(param: Type) -> Option<(Symbol, bool)> {
+    let pack = param.under("each");
+    match pack.or(param.under("let")).unwrap_or(param).kind() {
+        TypeKind::Named { name, .. } => Some((*name, pack.is_some())),
+        _ => None,
+    }
+}
+
+/// `Self`, in a protocol.
+pub(super) fn protocol_self() -> Type {
+    TypeKind::Archetype { name: sym!("Self"), is_pack: false }.into()
+}
+
+impl Definition {
+    pub fn new(
+        module: &ModuleTypes,
+        origin: Origin,
+        path: Symbol,
+        decl: &TypeDecl,
+        hides_layouts: bool,
+    ) -> Option<Self> {
+        let (outer, name) = path.rsplit_once('.').map_or((None, &*path), |(outer, name)| (Some(outer), name));
+        let (parent, parent_type) =
+            match outer.map(|outer| (outer, module.find(origin, outer.into(), |_| true))) {
+                None => (None, None),
+                Some((_, Entry::Found(parent))) => (Some(parent.clone()), Some(parent.self_type)),
+                // It is declared in an extension of an unknown type.
+                Some((outer, Entry::Absent)) => (None, unresolved_path(outer)),
+                Some((_, Entry::Unusable)) => return None,
+            };
+        let mut params = parent.as_ref().map(|parent| parent.params.clone()).unwrap_or_default();
+        let mut args = Vec::new();
+        if decl.kind == DeclKind::Protocol {
+            params = vec![(sym!("Self"), protocol_self())];
+        } else {
+            let depth = parent.as_ref().map_or(0, |parent| parent.levels().len());
+            for (index, param) in decl.signature.params().enumerate() {
+                let (written, is_pack) = parameter_name(param)?;
+                let archetype =
+                    TypeKind::Archetype { name: Symbol::new(&format!("τ_{depth}_{index}")), is_pack };
+                args.push(archetype.into());
+                params.push((written, args[index]));
+            }
+        }
+        let self_type =
+            TypeKind::Nominal(Nominal { parent: parent_type, name: name.into(), args, path, origin }).into();
+        let has = |modifier| decl.modifiers.has(modifier);
+        let is_visible = origin != Origin::Own || has("public") || has("package") || has("@usableFromInline");
+        let is_resilient =
+            hides_layouts && is_visible && !has("@frozen") && !has("@_fixed_layout") && !has("@objc");
+        Some(Self {
+            path,
+            origin,
+            decl: decl.clone(),
+            parent,
+            params,
+            self_type,
+            is_resilient,
+            signature: OnceLock::new(),
+            positions: OnceLock::new(),
+        })
+    }
+
+    pub fn kind(&self) -> DeclKind {
+        self.decl.kind
+    }
+
+    pub fn is_class(&self) -> bool {
+        matches!(self.kind(), DeclKind::Class | DeclKind::Actor)
+    }
+
+    fn position(&self, name: Symbol) -> Option<usize> {
+        let names = self.decl.fields.iter().map(|it| it.name).chain(self.decl.cases.iter().map(|it| it.name));
+        self.positions.get_or_init(|| names.zip(0..).collect()).get(&name).copied()
+    }
+
+    pub fn field_named(&self, name: Symbol) -> Option<&FieldDecl> {
+        self.decl.fields.get(self.position(name)?)
+    }
+
+    pub fn case_named(&self, name: Symbol) -> Option<&CaseDecl> {
+        self.decl.cases.get(self.position(name)?)
+    }
+
+    /// Its own generic parameters.
+    pub fn own_params(&self) -> &'static [Type] {
+        self.self_type.as_nominal().map_or(&[], |nominal| &nominal.args)
+    }
+
+    /// It and the types that it is nested in, from the inside.
+    pub fn ancestors(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |definition| definition.parent.as_deref())
+    }
+
+    fn levels(&self) -> Vec<Vec<Type>> {
+        let mut levels: Vec<_> = self.ancestors().map(|it| it.own_params().to_vec()).collect();
+        levels.retain(|level| !level.is_empty());
+        levels.reverse();
+        levels
+    }
+
+    /// Its generic signature as a type. A protocol's holds all that it requires of `Self`.
+    pub fn signature(&self, module: &ModuleTypes) -> Type {
+        *self.signature.get_or_init(|| {
+            let mut resolver = Resolver::in_declaration(module, self);
+            let is_protocol = self.kind() == DeclKind::Protocol;
+            let mut requirements = Vec::new();
+            if is_protocol {
+                let inherits = self.decl.inherits.iter().map(|it| resolver.constraint(*it).unwrap_or(*it));
+                requirements
+                    .extend(inherits.map(|inherited| Requirement::Conforms(protocol_self(), inherited)));
+            }
+            for scope in self.ancestors() {
+                let own = scope.decl.signature.requirements.iter();
+                requirements.extend(own.filter_map(|requirement| resolver.requirement(*requirement)));
+            }
+            let levels = if is_protocol { vec![vec![protocol_self()]] } else { self.levels() };
+            TypeKind::Signature(Signature { levels, requirements }).into()
+        })
+    }
+
+    /// What each of its parameters stands for in `ty`, a use of it.
+    pub fn bindings(&self, ty: Type) -> Vec<(Type, Type)> {
+        let uses = std::iter::successors(ty.as_nominal(), |nominal| nominal.parent?.as_nominal());
+        let pairs = self.ancestors().zip(uses);
+        pairs
+            .flat_map(|(scope, used)| scope.own_params().iter().copied().zip(used.args.iter().copied()))
+            .collect()
+    }
+}
+
+fn unresolved_path(path: &str) -> Option<Type> {
+    path.split('.').fold(None, |parent, name| {
+        Some(TypeKind::Named { parent, name: name.into(), args: Vec::new() }.into())
+    })
+}

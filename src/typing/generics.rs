@@ -1,0 +1,191 @@
+//! Type parameters and associated types.
+
+use std::sync::Arc;
+
+use super::cache::{acyclic, nested};
+use super::definition::{Definition, parameter_name};
+use super::equivalence::{Classes, Reduced, split_members};
+use super::resolve::Resolver;
+use super::{FunctionTypes, ModuleTypes};
+use crate::ir::Symbol;
+use crate::ir::types::{Origin, Type, TypeKind};
+
+/// What the constraints on a type parameter or an existential say about its values.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Traits {
+    pub is_class: bool,
+    pub superclass: Option<Type>,
+    /// It has `~Copyable`.
+    pub may_be_noncopyable: bool,
+    /// It is `BitwiseCopyable`, or has a `_Trivial` layout.
+    pub is_trivial: bool,
+    /// Some constraint is unknown, and might imply any of the above.
+    pub is_incomplete: bool,
+}
+
+impl Traits {
+    pub fn absorb(&mut self, other: Self) {
+        self.is_class |= other.is_class;
+        self.superclass = self.superclass.or(other.superclass);
+        self.may_be_noncopyable |= other.may_be_noncopyable;
+        self.is_trivial |= other.is_trivial;
+        self.is_incomplete |= other.is_incomplete;
+    }
+
+    /// Adds a constraint that is not a known protocol.
+    pub fn add(&mut self, constraint: Type) {
+        match constraint.kind() {
+            TypeKind::AnyObject => self.is_class = true,
+            TypeKind::Nominal(_) => (self.is_class, self.superclass) = (true, Some(constraint)),
+            TypeKind::Inverse(_) => self.may_be_noncopyable |= is_inverse_of_copyable(constraint),
+            TypeKind::Named { name, .. } => match name.as_str() {
+                "class" | "_Class" | "_NativeClass" | "_RefCountedObject" | "_NativeRefCountedObject" => {
+                    self.is_class = true
+                }
+                "Copyable" | "Escapable" | "Sendable" => {}
+                _ => self.is_incomplete = true,
+            },
+            _ => self.is_incomplete = true,
+        }
+    }
+
+    pub fn add_protocol(&mut self, protocol: &Definition) {
+        self.is_class |= protocol.decl.modifiers.has("@objc");
+        self.is_trivial |= protocol.path == "BitwiseCopyable";
+        self.is_incomplete |= !protocol.decl.is_complete;
+    }
+}
+
+/// The last component of a parsed or resolved name.
+pub(super) fn simple_name(ty: Type) -> Option<Symbol> {
+    match ty.kind() {
+        TypeKind::Named { name, .. } => Some(*name),
+        TypeKind::Nominal(nominal) => Some(nominal.name),
+        _ => None,
+    }
+}
+
+/// Whether a parsed or resolved constraint is, or includes, `~Copyable`.
+pub(super) fn is_inverse_of_copyable(constraint: Type) -> bool {
+    match constraint.kind() {
+        TypeKind::Inverse(protocol) => simple_name(*protocol).is_some_and(|name| name == "Copyable"),
+        TypeKind::Composition(members) => members.iter().any(|member| is_inverse_of_copyable(*member)),
+        _ => false,
+    }
+}
+
+impl FunctionTypes<'_> {
+    /// The canonical form of a type parameter or one of its members, which may be a concrete type.
+    pub(super) fn reduce(self, ty: Type) -> Option<Type> {
+        Some(self.reduce_with_traits(ty)?.0)
+    }
+
+    pub(super) fn reduce_with_traits(self, ty: Type) -> Option<(Type, Traits)> {
+        self.module.reduced.get_or(self.key(ty), || nested(|| self.reduce_uncached(ty)))
+    }
+
+    fn reduce_uncached(self, ty: Type) -> Option<(Type, Traits)> {
+        let (root, names) = split_members(ty);
+        let constraint = match root.kind() {
+            TypeKind::Archetype { .. } if self.generic_signature()?.params().any(|param| param == root) => {
+                None
+            }
+            TypeKind::Opened { existential, .. } => Some(constraint_of(*existential)?),
+            TypeKind::PackElement { id, pack } => {
+                let member =
+                    names.into_iter().fold(*pack, |base, name| TypeKind::Member { base, name }.into());
+                let (reduced, traits) = self.reduce_with_traits(member)?;
+                let element = TypeKind::PackElement { id: *id, pack: *pack }.into();
+                return Some((reduced.replacing(&[(*pack, element)]), traits));
+            }
+            _ => return None,
+        };
+        let (module, generics) = (self.module, self.key(ty).0.generics);
+        let signature = generics.and(self.generic_signature());
+        let classes = module.classes.get_or(generics, || Arc::new(Classes::new(module, signature)));
+        match Classes::clone(&classes).reduce(module, ty, constraint)? {
+            Reduced::Abstract(anchor, traits) => Some((anchor, traits)),
+            Reduced::Concrete(concrete) => {
+                let key = Symbol::new(&ty.to_string());
+                Some((acyclic(key, key, || self.reduce_inside(concrete))?, Traits::default()))
+            }
+        }
+    }
+
+    /// Reduces each type parameter in `ty`.
+    pub(super) fn reduce_inside(self, ty: Type) -> Option<Type> {
+        match ty.kind() {
+            TypeKind::Member { base, name } => self.associated_type(self.reduce_inside(*base)?, *name),
+            TypeKind::Archetype { .. } => self.reduce(ty),
+            _ if ty.has_archetype() => nested(|| ty.map_free_children(|child| self.reduce_inside(child))),
+            _ => Some(ty),
+        }
+    }
+
+    /// The associated type `base.name`, for a concrete or an abstract base.
+    pub fn associated_type(self, base: Type, name: Symbol) -> Option<Type> {
+        if base.is_abstract() {
+            let member = TypeKind::Member { base, name }.into();
+            // Outside a generic function, the archetypes are those of a declaration being resolved.
+            let is_unbound = base.has_type_parameter() || (base.has_archetype() && self.generics().is_none());
+            return if is_unbound { Some(member) } else { self.reduce(member) };
+        }
+        let base = base.under("@dynamic_self").unwrap_or(base);
+        let (owner, witness) = self.module.find_witness(base, name)?;
+        self.substitute(witness, &self.module.definition(owner)?.bindings(owner))
+    }
+}
+
+/// The constraint of an existential or existential metatype.
+pub(super) fn constraint_of(mut existential: Type) -> Option<Type> {
+    while let TypeKind::ExistentialMetatype { instance, .. } = existential.kind() {
+        existential = *instance;
+    }
+    if let TypeKind::Existential(constraint) = existential.kind() { Some(*constraint) } else { None }
+}
+
+impl ModuleTypes {
+    /// The associated type of a concrete type, whose type parameters are left as they are.
+    pub(super) fn unreduced_witness(&self, base: Type, name: Symbol) -> Option<Type> {
+        self.global().associated_type(base, name)
+    }
+
+    /// The class among `base` and its superclasses that chooses the associated type, and its choice.
+    fn find_witness(&self, base: Type, name: Symbol) -> Option<(Type, Type)> {
+        self.global().with_superclasses(base).find_map(|owner| {
+            let definition = self.definition(owner)?;
+            let witness = self.declared_types.get_or((definition.self_type, name), || {
+                acyclic(definition.path, name, || self.witness(&definition, name))
+            });
+            Some((owner, witness?))
+        })
+    }
+
+    /// Witness tables are the compiler's record. Without one, a member type or parameter has the name.
+    fn witness(&self, definition: &Definition, name: Symbol) -> Option<Type> {
+        let mut recorded = Vec::new();
+        for (origin, declared) in self.additions(definition) {
+            for conformance in &declared.conformances {
+                let Some((_, witness)) = conformance.associated_types.iter().find(|(it, _)| *it == name)
+                else {
+                    continue;
+                };
+                let mut resolver = self.witness_scope(definition, origin);
+                let names = conformance.signature.params().filter_map(parameter_name).map(|(name, _)| name);
+                resolver.bindings.extend(names.zip(definition.params.iter().map(|(_, param)| *param)));
+                recorded.extend(resolver.formal(*witness));
+            }
+        }
+        if let Some(first) = recorded.first() {
+            return recorded.iter().all(|other| other == first).then_some(*first);
+        }
+        let declared =
+            Resolver::in_declaration(self, definition).nested_type(definition.self_type, name, &[]);
+        declared.or_else(|| Some(definition.params.iter().rfind(|(param, _)| *param == name)?.1))
+    }
+
+    /// A table spells its types in full, so the members of the conforming type hide nothing.
+    fn witness_scope<'a>(&'a self, definition: &'a Definition, origin: Origin) -> Resolver<'a> {
+        Resolver { origin, declaration: None, ..Resolver::in_declaration(self, definition) }
+    }
+}
