@@ -1,1 +1,7 @@
-//! Where a value is still needed.
+//! Where a value is still needed, and where it may be left behind.
+
+mod range;
+mod regions;
+
+pub use range::{Edge, LiveRange};
+pub use regions::DeadEndRegions;

@@ -1,0 +1,143 @@
+//! The live range of one definition.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use crate::analysis::Cfg;
+use crate::ir::{Block, Function, InstId, Value};
+
+/// An edge of the control-flow graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Edge {
+    /// The terminator that it leaves.
+    pub terminator: InstId,
+    /// Its position among the terminator's targets.
+    pub index: usize,
+}
+
+impl Edge {
+    /// The edges that leave an instruction, which are none unless it is a terminator.
+    pub fn leaving(function: &Function, terminator: InstId) -> impl Iterator<Item = Self> + use<> {
+        (0..function.targets(terminator).len()).map(move |index| Self { terminator, index })
+    }
+
+    /// The block that the edge enters.
+    pub fn target(self, function: &Function) -> Block {
+        function.targets(self.terminator)[self.index]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct BlockLiveness {
+    last_user: Option<InstId>,
+    is_live_out: bool,
+}
+
+/// The points on a path from a definition to one of a set of users that does not pass the definition again.
+///
+/// It costs time and memory for the blocks in the range only. Unreachable blocks are never in it.
+#[derive(Clone, Debug)]
+pub struct LiveRange {
+    first_block: Block,
+    /// `None` for a range that starts at the top of its block.
+    first_inst: Option<InstId>,
+    blocks: IndexMap<Block, BlockLiveness, FxBuildHasher>,
+}
+
+impl LiveRange {
+    /// The range from an instruction to `users`, which it must dominate. With no users, it ends where it starts.
+    pub fn from_inst(
+        function: &Function,
+        cfg: &Cfg,
+        start: InstId,
+        users: impl IntoIterator<Item = InstId>,
+    ) -> Self {
+        Self::new(function, cfg, function.block_of(start), Some(start), users)
+    }
+
+    /// The range from a value's definition to `users`, which it must dominate; `None` for `undef`.
+    pub fn from_value(
+        function: &Function,
+        cfg: &Cfg,
+        value: Value,
+        users: impl IntoIterator<Item = InstId>,
+    ) -> Option<Self> {
+        Some(Self::new(function, cfg, function.defining_block(value)?, function.defining_inst(value), users))
+    }
+
+    fn new(
+        function: &Function,
+        cfg: &Cfg,
+        first_block: Block,
+        first_inst: Option<InstId>,
+        users: impl IntoIterator<Item = InstId>,
+    ) -> Self {
+        let mut range = Self { first_block, first_inst, blocks: IndexMap::default() };
+        range.blocks.insert(first_block, BlockLiveness { last_user: first_inst, is_live_out: false });
+        users.into_iter().for_each(|user| range.extend_to(function, cfg, user));
+        range
+    }
+
+    /// Adds a user, which the start of the range must dominate.
+    pub fn extend_to(&mut self, function: &Function, cfg: &Cfg, user: InstId) {
+        let block = function.block_of(user);
+        if !cfg.is_reachable(block) {
+            return;
+        }
+        // The table is its own worklist: each block that joins it is live on entry.
+        let mut next = self.blocks.len();
+        let last_user = &mut self.blocks.entry(block).or_default().last_user;
+        if last_user.is_none_or(|last| function.precedes(last, user)) {
+            *last_user = Some(user);
+        }
+        while let Some((&block, _)) = self.blocks.get_index(next) {
+            next += 1;
+            for predecessor in cfg.predecessors(block).filter(|&block| cfg.is_reachable(block)) {
+                self.blocks.entry(predecessor).or_default().is_live_out = true;
+            }
+        }
+    }
+
+    /// The blocks that the range touches, starting with that of the definition.
+    pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block> {
+        self.blocks.keys().copied()
+    }
+
+    /// Whether the value is needed at the top of a block.
+    pub fn is_live_in(&self, block: Block) -> bool {
+        block != self.first_block && self.blocks.contains_key(&block)
+    }
+
+    /// Whether the value is needed in some successor of a block.
+    pub fn is_live_out(&self, block: Block) -> bool {
+        self.blocks.get(&block).is_some_and(|liveness| liveness.is_live_out)
+    }
+
+    /// Whether the value exists just after an instruction, and is needed later.
+    pub fn is_live_after(&self, function: &Function, inst: InstId) -> bool {
+        let block = function.block_of(inst);
+        let Some(liveness) = self.blocks.get(&block) else { return false };
+        if block == self.first_block && self.first_inst.is_some_and(|first| function.precedes(inst, first)) {
+            return false;
+        }
+        liveness.is_live_out || liveness.last_user.is_some_and(|last| function.precedes(inst, last))
+    }
+
+    /// The users after which the value is dead. An instruction that nothing uses is its own last user.
+    pub fn last_users(&self) -> impl Iterator<Item = InstId> {
+        self.blocks
+            .values()
+            .filter(|liveness| !liveness.is_live_out)
+            .filter_map(|liveness| liveness.last_user)
+    }
+
+    /// The edges on which the value dies without a use. Each path leaves the range at one of these or
+    /// at one of the [`last_users`](Self::last_users).
+    pub fn exit_edges(&self, function: &Function) -> impl Iterator<Item = Edge> {
+        let live_out = self.blocks.iter().filter(|(_, liveness)| liveness.is_live_out);
+        live_out
+            .filter_map(|(&block, _)| function.terminator(block))
+            .flat_map(|terminator| Edge::leaving(function, terminator))
+            .filter(|edge| !self.is_live_in(edge.target(function)))
+    }
+}
