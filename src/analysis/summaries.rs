@@ -4,15 +4,65 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Header, Module, Symbol};
+use super::calls::Dispatch;
+use crate::ir::effects::{Destination, EffectSet, EscapeEffect, Path, SideEffects};
+use crate::ir::{FunctionId, Header, Module, Symbol};
 
 /// What a function promises its callers.
 #[derive(Clone, Debug)]
 pub struct FunctionSummary {
+    /// Its place in the module.
+    pub id: FunctionId,
     /// Its type, attributes and effects.
     pub header: Arc<Header>,
     /// Whether the module has its body.
     pub is_definition: bool,
+}
+
+impl FunctionSummary {
+    /// Whether another body may run in its place, so that its own says nothing.
+    pub fn is_replaceable(&self) -> bool {
+        self.header.has_attribute("dynamically_replacable")
+    }
+
+    /// The promises about escaping that callers may rely on.
+    pub fn escapes(&self) -> impl Iterator<Item = &EscapeEffect> + Clone {
+        let is_fixed = !self.is_replaceable();
+        self.header.effects.escapes().iter().filter(move |effect| effect.is_declared || is_fixed)
+    }
+
+    /// Whether the part of an argument at `path` is promised to go nowhere.
+    pub fn keeps(&self, argument: usize, path: Path) -> bool {
+        self.escapes().any(|effect| {
+            effect.argument == argument
+                && effect.destination == Destination::Nowhere
+                && path.is_covered_by(effect.pattern)
+        })
+    }
+
+    /// The listed side effects, if callers may rely on them.
+    pub fn side_effects(&self) -> Option<&SideEffects> {
+        self.header.effects.side_effects().filter(|_| !self.is_replaceable())
+    }
+
+    /// The most that its attributes allow it to do, apart from passing values in memory.
+    pub fn allowed_effects(&self) -> EffectSet {
+        let header = &self.header;
+        // Nothing runs after the end of the program, so only what it reads matters to the caller.
+        if header.has_semantics("programtermination_point")
+            || matches!(header.name.as_str(), "_swift_stdlib_malloc_size" | "_swift_stdlib_has_malloc_size")
+        {
+            return EffectSet::READ;
+        }
+        let pure = EffectSet::COPY | EffectSet::DEINIT_BARRIER;
+        let allowed = |attribute: &Symbol| match attribute.as_str() {
+            "readnone" => Some(pure),
+            "readonly" => Some(pure | EffectSet::READ),
+            "releasenone" => Some(EffectSet::ALL - EffectSet::DESTROY),
+            _ => None,
+        };
+        header.attributes.iter().find_map(allowed).unwrap_or(EffectSet::ALL)
+    }
 }
 
 /// A read-only snapshot of a module's functions, taken again after each module pass.
@@ -20,16 +70,18 @@ pub struct FunctionSummary {
 pub struct Summaries {
     functions: Vec<FunctionSummary>,
     by_name: OnceLock<FxHashMap<Symbol, usize>>,
+    pub(super) dispatch: Dispatch,
 }
 
 impl Summaries {
     /// The summaries of a module as it is now.
     pub fn new(module: &Module) -> Self {
-        let functions = module.functions().iter().map(|function| FunctionSummary {
+        let functions = module.functions().iter().enumerate().map(|(index, function)| FunctionSummary {
+            id: FunctionId::new(index),
             header: function.header().clone(),
             is_definition: function.is_definition(),
         });
-        Self { functions: functions.collect(), by_name: OnceLock::new() }
+        Self { functions: functions.collect(), by_name: OnceLock::new(), dispatch: Dispatch::new(module) }
     }
 
     /// The summary of the function with this symbol, if the module declares it.
@@ -38,5 +90,15 @@ impl Summaries {
             self.functions.iter().enumerate().map(|(index, summary)| (summary.header.name, index)).collect()
         });
         by_name.get(&name).map(|&index| &self.functions[index])
+    }
+
+    /// Every summary, indexed by [`FunctionId`].
+    pub fn all(&self) -> &[FunctionSummary] {
+        &self.functions
+    }
+
+    /// Takes note of a function's changed header. Its name must stay.
+    pub fn update(&mut self, id: FunctionId, header: Arc<Header>) {
+        self.functions[id.index()].header = header;
     }
 }

@@ -1,1 +1,11 @@
-//! Callees, the call graph and the effects of calls.
+//! Which functions a call or a release can run, and what they do.
+
+mod callees;
+mod dispatch;
+mod effects;
+mod values;
+
+pub use callees::{Callees, callee_origin, callees, destructors, first_argument_index, implementations};
+pub(super) use dispatch::Dispatch;
+pub use effects::{CallEffects, call_effects, possible_effects};
+pub use values::{class_of, is_address, is_plain_data, whole_path};

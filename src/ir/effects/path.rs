@@ -200,7 +200,11 @@ impl Path {
     pub fn after(self, taken: Projection) -> Option<Self> {
         if taken.is_indirect() {
             let (first, rest) = self.past_values().split()?;
-            return if first == Anything { Some(Self::ANYTHING) } else { first.may_equal(taken).then_some(rest) };
+            return if first == Anything {
+                Some(Self::ANYTHING)
+            } else {
+                first.may_equal(taken).then_some(rest)
+            };
         }
         match self.without_offset().split() {
             Some((first, rest)) if first.is_same_kind(taken) => first.may_equal(taken).then_some(rest),
@@ -247,7 +251,8 @@ impl Path {
             AnyValues => self.past_values().is_covered_by(later),
             AnyOffset => self.without_offset().is_covered_by(later),
             _ => self.split().is_some_and(|(first, rest)| {
-                (first == wanted || (wanted == AnyProperty && first.is_indirect())) && rest.is_covered_by(later)
+                (first == wanted || (wanted == AnyProperty && first.is_indirect()))
+                    && rest.is_covered_by(later)
             }),
         }
     }
@@ -262,11 +267,15 @@ impl Path {
             [self, other].iter().any(|path| path.projections().next().is_some_and(test))
         };
         match (self.split(), other.split()) {
-            (Some((first, rest)), Some((second, others))) if first == second => rest.merge(others).within(first),
+            (Some((first, rest)), Some((second, others))) if first == second => {
+                rest.merge(others).within(first)
+            }
             _ if starts(Projection::is_offset) => {
                 self.without_offset().merge(other.without_offset()).within(AnyOffset)
             }
-            _ if starts(Projection::is_inline) => self.past_values().merge(other.past_values()).within(AnyValues),
+            _ if starts(Projection::is_inline) => {
+                self.past_values().merge(other.past_values()).within(AnyValues)
+            }
             (Some((first, rest)), Some((second, others))) if first.is_indirect() && second.is_indirect() => {
                 rest.merge(others).within(AnyProperty)
             }
@@ -281,7 +290,9 @@ impl Path {
             (Some((AnyValues, _)), _) | (_, Some((AnyValues, _))) => {
                 self.past_values().may_overlap(other.past_values())
             }
-            (Some((first, rest)), Some((second, others))) => first.may_equal(second) && rest.may_overlap(others),
+            (Some((first, rest)), Some((second, others))) => {
+                first.may_equal(second) && rest.may_overlap(others)
+            }
         }
     }
 }
@@ -342,7 +353,9 @@ impl fmt::Display for Path {
                 Case(position) => write!(out, "e{position}")?,
                 Offset(position) => write!(out, "i{position}")?,
                 Property(position) => write!(out, "c{position}")?,
-                fixed => out.write_str(SPELLINGS.iter().find(|row| row.1 == fixed).map_or("", |row| row.0))?,
+                fixed => {
+                    out.write_str(SPELLINGS.iter().find(|row| row.1 == fixed).map_or("", |row| row.0))?
+                }
             }
         }
         Ok(())

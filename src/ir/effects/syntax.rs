@@ -33,7 +33,8 @@ fn parse_path(text: &str) -> Option<Path> {
 }
 
 fn parse_item(argument: usize, item: &str, meaning: &mut Meaning) -> Option<()> {
-    let (word, rest) = item.split_at(item.find(|each: char| !each.is_ascii_lowercase()).unwrap_or(item.len()));
+    let (word, rest) =
+        item.split_at(item.find(|each: char| !each.is_ascii_lowercase()).unwrap_or(item.len()));
     if let Some(&(effect, _)) = EffectSet::NAMED[..4].iter().find(|(_, name)| *name == word) {
         let effects = ArgumentEffects::at(effect, parse_path(rest)?);
         meaning.side.get_or_insert_default().add_to_argument(argument, &effects);
@@ -95,7 +96,8 @@ pub(super) fn spell(meaning: &Meaning) -> Vec<Symbol> {
         line.clear();
         // Writing to a string can't fail.
         let mut add = |item: fmt::Arguments| {
-            let _ = if line.is_empty() { write!(line, "%{argument}: {item}") } else { write!(line, ", {item}") };
+            let _ =
+                if line.is_empty() { write!(line, "%{argument}: {item}") } else { write!(line, ", {item}") };
         };
         while let Some(effect) = escapes.next_if(|effect| effect.argument == argument) {
             add(format_args!("{effect}"));

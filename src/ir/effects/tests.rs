@@ -57,7 +57,8 @@ fn lines_keep_their_spelling_until_they_change() {
 
 #[test]
 fn unknown_lines_promise_nothing() {
-    for line in ["global: read,teleport", "%0: noescape q1", "%0: escape v**", "%99999999999: read v**", "x"] {
+    for line in ["global: read,teleport", "%0: noescape q1", "%0: escape v**", "%99999999999: read v**", "x"]
+    {
         let read = effects(&["%1: noescape", line]);
         assert!(read.escapes().is_empty() && read.side_effects().is_none(), "{line}");
         assert_eq!(read.lines()[1], line);
@@ -65,7 +66,8 @@ fn unknown_lines_promise_nothing() {
 }
 
 fn any_path() -> impl Strategy<Value = Path> {
-    let projections = [Field(0), Field(40), Element(0), Case(1), AnyOffset, AnyValues, Property(0), Property(1), Tail];
+    let projections =
+        [Field(0), Field(40), Element(0), Case(1), AnyOffset, AnyValues, Property(0), Property(1), Tail];
     let build = |list: Vec<Projection>| list.into_iter().fold(Path::EMPTY, Path::within);
     prop::collection::vec(prop::sample::select(projections.to_vec()), 0..11).prop_map(build)
 }

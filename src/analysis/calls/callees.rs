@@ -1,0 +1,96 @@
+//! The functions that a call or a release can run.
+
+use smallvec::SmallVec;
+
+use super::class_of;
+use crate::analysis::{Facts, FunctionSummary};
+use crate::ir::types::{Type, TypeKind};
+use crate::ir::{ApplySite, Function, Inst, InstId, Opcode, Symbol, Value};
+
+/// A call with more possible targets than this counts as unknown, so that its cost has a bound.
+const MAX_CALLEES: usize = 64;
+/// So does one whose callee is wrapped or copied more often than this.
+const MAX_WRAPPERS: usize = 64;
+
+/// All the functions that may run; never empty.
+pub type Callees<'m> = SmallVec<[&'m FunctionSummary; 2]>;
+
+fn summarize<'m>(facts: &Facts<'m>, names: impl ExactSizeIterator<Item = Symbol>) -> Option<Callees<'m>> {
+    (1..=MAX_CALLEES)
+        .contains(&names.len())
+        .then(|| names.map(|name| facts.summaries.function(name)).collect())?
+}
+
+/// The instruction that first gives a function value, seen through closures, conversions and copies.
+pub fn callee_origin(function: &Function, mut callee: Value) -> Option<InstId> {
+    use Opcode::*;
+    for _ in 0..MAX_WRAPPERS {
+        let inst = function.defining_inst(callee)?;
+        match function.opcode(inst) {
+            PartialApply
+            | ThinToThickFunction
+            | ConvertFunction
+            | ConvertEscapeToNoescape
+            | MarkDependence
+            | CopyValue
+            | MoveValue
+            | BeginBorrow => callee = *function.operands(inst).first()?,
+            _ => return Some(inst),
+        }
+    }
+    None
+}
+
+/// The functions that a call of this value may run, if they are all known.
+pub fn callees<'m>(function: &Function, facts: &Facts<'m>, callee: Value) -> Option<Callees<'m>> {
+    implementations(function, facts, callee_origin(function, callee)?)
+}
+
+/// The functions that a `function_ref`, `class_method` or `witness_method` may give, if they are all known.
+pub fn implementations<'m>(function: &Function, facts: &Facts<'m>, inst: InstId) -> Option<Callees<'m>> {
+    let dispatch = &facts.summaries.dispatch;
+    match function.view(inst) {
+        Inst::FunctionRef { function } => summarize(facts, std::iter::once(function)),
+        Inst::Method { object, method } if function.opcode(inst) == Opcode::ClassMethod => {
+            let ty = facts.value_type(function, object)?;
+            let class = if let TypeKind::Metatype { instance, .. } = ty.kind() { *instance } else { ty };
+            has_known_subclasses(facts, class).then(|| summarize(facts, dispatch.methods(method)?))?
+        }
+        Inst::WitnessMethod { lookup_type, method } => {
+            let conformer = facts.types.resolve_formal(lookup_type).filter(|ty| !ty.is_abstract());
+            if let Some(witnesses) = conformer.and_then(|ty| dispatch.witnesses(ty, method)) {
+                return summarize(facts, witnesses);
+            }
+            let (protocol, _) = method.split('!').next()?.rsplit_once('.')?;
+            dispatch.lists_conformances(protocol).then(|| summarize(facts, dispatch.methods(method)?))?
+        }
+        _ => None,
+    }
+}
+
+/// Whether the file has the whole vtable of a class and of each class that can inherit from it.
+fn has_known_subclasses(facts: &Facts, class: Type) -> bool {
+    let is_native =
+        |class| facts.types.class_facts(class).is_some_and(|it| it.is_own && it.objc == Some(false));
+    class.as_nominal().is_some_and(|nominal| facts.summaries.dispatch.is_sealed(&nominal.path))
+        && facts.types.with_superclasses(class).all(is_native)
+}
+
+/// The deinitializers that releasing a reference of this type may run, if they are all known.
+/// `is_exact` says that the object is not of a subclass.
+pub fn destructors<'m>(facts: &Facts<'m>, ty: Type, is_exact: bool) -> Option<Callees<'m>> {
+    let class = class_of(facts, ty.unwrapped().optional_payload().unwrap_or(ty))?;
+    let with_subclasses = !is_exact && !facts.types.class_facts(class)?.is_final;
+    if with_subclasses && !has_known_subclasses(facts, class) {
+        return None;
+    }
+    summarize(facts, facts.summaries.dispatch.destructors(facts, class, with_subclasses)?)
+}
+
+/// Which of the callee's arguments an apply site's first one is: a closure captures the last ones.
+pub fn first_argument_index(facts: &Facts, site: &ApplySite) -> Option<usize> {
+    if site.is_call() {
+        return Some(0);
+    }
+    facts.types.callee_signature(site.form)?.arguments.len().checked_sub(site.arguments.len())
+}

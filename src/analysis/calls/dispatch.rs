@@ -1,0 +1,238 @@
+//! An index of a module's vtables, witness tables and destructors, built on first use.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use dashmap::DashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::analysis::Facts;
+use crate::ir::types::{DeclKind, Origin, Type};
+use crate::ir::{ItemKind, LazyDeclarations, Module, Symbol, TextKind};
+
+/// The functions that stand for one key, in the order of the text and without repeats.
+#[derive(Default)]
+struct Choices(indexmap::IndexSet<Symbol, FxBuildHasher>);
+
+#[derive(Default)]
+struct Tables {
+    /// By the method's declaration, over all classes or all conformances.
+    methods: FxHashMap<Symbol, Choices>,
+    /// By the conforming type's name and the requirement.
+    witnesses: FxHashMap<(Symbol, Symbol), Choices>,
+    /// What each vtable names as its deallocating deinitializer.
+    deallocators: Vec<Option<Symbol>>,
+    /// The protocols with a witness table whose entries are elsewhere.
+    hidden_conformances: FxHashSet<Symbol>,
+    /// Whether no other file can hold a subclass or a conformance of an internal type.
+    is_whole_module: bool,
+}
+
+/// A class, whatever its generic arguments.
+type ClassName = (Symbol, Origin);
+
+#[derive(Default)]
+struct Destructors {
+    own: FxHashMap<ClassName, Choices>,
+    /// With those of the subclasses, for classes with a vtable. Empty if some vtable's is unknown.
+    inherited: FxHashMap<ClassName, Choices>,
+}
+
+/// What the module's tables say about dynamic dispatch.
+pub(in crate::analysis) struct Dispatch {
+    texts: Vec<(TextKind, Arc<str>)>,
+    declarations: Arc<LazyDeclarations>,
+    tables: OnceLock<Tables>,
+    destructors: OnceLock<Destructors>,
+    /// Whether a trivial type holds no pointer.
+    pub(super) plain_types: DashMap<Type, bool, FxBuildHasher>,
+}
+
+impl fmt::Debug for Dispatch {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Dispatch").finish_non_exhaustive()
+    }
+}
+
+fn class_name(class: Type) -> Option<ClassName> {
+    class.as_nominal().map(|nominal| (nominal.path, nominal.origin))
+}
+
+fn listed(choices: Option<&Choices>) -> Option<impl ExactSizeIterator<Item = Symbol>> {
+    choices.map(|choices| choices.0.iter().copied())
+}
+
+impl Dispatch {
+    pub(in crate::analysis) fn new(module: &Module) -> Self {
+        let texts = module.items.iter().filter_map(|item| match &item.kind {
+            ItemKind::Text(kind, text) => Some((*kind, text.clone())),
+            _ => None,
+        });
+        Self {
+            texts: texts.collect(),
+            declarations: module.declarations.clone(),
+            tables: OnceLock::new(),
+            destructors: OnceLock::new(),
+            plain_types: DashMap::default(),
+        }
+    }
+
+    fn tables(&self) -> &Tables {
+        self.tables.get_or_init(|| {
+            let mut tables = Tables { is_whole_module: self.is_whole_module(), ..Tables::default() };
+            for (kind, text) in &self.texts {
+                match kind {
+                    TextKind::Vtable => tables.add_vtable(text),
+                    TextKind::WitnessTable => tables.add_witness_table(text),
+                    _ => {}
+                }
+            }
+            tables
+        })
+    }
+
+    /// The compiler lists a module's files at the end, also when it emits only one of them. With no
+    /// list, the SIL was written by hand, or it is the serialized part of a `.swiftmodule`.
+    fn is_whole_module(&self) -> bool {
+        let list = self.texts.iter().rev().position(|(_, text)| text.contains("// Mappings from '#fileID'"));
+        if let Some(from_end) = list {
+            let lines = self.texts.iter().rev().take(from_end + 1).flat_map(|(_, text)| text.lines());
+            return lines.filter(|line| line.starts_with("//   '")).count() == 1;
+        }
+        !self.texts.iter().any(|(kind, text)| {
+            matches!(kind, TextKind::Vtable | TextKind::WitnessTable) && head(text).contains("[serialized")
+        })
+    }
+
+    /// Whether every subclass of a class, or every conformance to a protocol, is in this file.
+    pub(super) fn is_sealed(&self, name: &str) -> bool {
+        let Some([Some(decl)]) = self.declarations.get(name).map(|declared| &declared.decls[..]) else {
+            return false;
+        };
+        let has_any = |words: &[&str]| words.iter().any(|word| decl.modifiers.has(word));
+        // A nested protocol may take its access from an extension.
+        let is_exported = match decl.kind {
+            DeclKind::Protocol => has_any(&["public", "package"]) || name.contains('.'),
+            _ => has_any(&["open"]),
+        };
+        has_any(&["private", "fileprivate", "final"]) || (!is_exported && self.tables().is_whole_module)
+    }
+
+    /// The implementations of a method in all vtables, or of a requirement in all witness tables.
+    pub(super) fn methods(&self, method: Symbol) -> Option<impl ExactSizeIterator<Item = Symbol>> {
+        listed(self.tables().methods.get(&method))
+    }
+
+    /// Whether the file has the entries of every conformance to a protocol.
+    pub(super) fn lists_conformances(&self, protocol: &str) -> bool {
+        self.is_sealed(protocol) && !self.tables().hidden_conformances.contains(&Symbol::new(protocol))
+    }
+
+    /// The implementation of a requirement for one type.
+    pub(super) fn witnesses(
+        &self,
+        ty: Type,
+        method: Symbol,
+    ) -> Option<impl ExactSizeIterator<Item = Symbol>> {
+        let (name, origin) = class_name(ty)?;
+        let is_shadowed = origin != Origin::Own && self.declarations.declares(&name);
+        listed(self.tables().witnesses.get(&(name, method)).filter(|_| !is_shadowed))
+    }
+
+    /// The deinitializer of a class, with those of its subclasses in this file if `with_subclasses`.
+    pub(super) fn destructors(
+        &self,
+        facts: &Facts,
+        class: Type,
+        with_subclasses: bool,
+    ) -> Option<impl ExactSizeIterator<Item = Symbol>> {
+        let all = self.destructors.get_or_init(|| self.find_destructors(facts));
+        listed(if with_subclasses { &all.inherited } else { &all.own }.get(&class_name(class)?))
+    }
+
+    /// A deinitializer is known by its vtable entry or its mangling, and its class by its parameter.
+    fn find_destructors(&self, facts: &Facts) -> Destructors {
+        let types = facts.types.module().global();
+        let class_of = |name: Symbol| {
+            let function = types.resolve(facts.summaries.function(name)?.header.ty)?.as_function()?;
+            let class = function.params.last()?.ty;
+            class_name(class).map(|name| (class, name))
+        };
+        let mut found = Destructors::default();
+        let deallocators = &self.tables().deallocators;
+        let names = facts.summaries.all().iter().map(|summary| summary.header.name);
+        let mangled = names.filter(|name| name.ends_with("fD") && name.starts_with('$'));
+        for name in mangled.chain(deallocators.iter().flatten().copied()) {
+            class_of(name).into_iter().for_each(|(_, class)| found.own.entry(class).or_default().add(name));
+        }
+        let classes: Option<Vec<_>> = deallocators.iter().map(|&name| name.zip(class_of(name?))).collect();
+        let classes = classes.unwrap_or_default();
+        found.inherited.extend(classes.iter().map(|&(_, (_, class))| (class, Choices::default())));
+        for (name, (class, _)) in classes {
+            for ancestor in types.with_superclasses(class).filter_map(class_name) {
+                found.inherited.entry(ancestor).and_modify(|choices| choices.add(name));
+            }
+        }
+        found
+    }
+}
+
+impl Choices {
+    fn add(&mut self, function: Symbol) {
+        self.0.insert(function);
+    }
+}
+
+impl Tables {
+    fn add_vtable(&mut self, text: &str) {
+        let mut deallocator = None;
+        for (method, function) in entries(text) {
+            self.methods.entry(method).or_default().add(function);
+            deallocator = deallocator.or(method.ends_with(".deinit!deallocator").then_some(function));
+        }
+        self.deallocators.push(deallocator);
+    }
+
+    fn add_witness_table(&mut self, text: &str) {
+        let head = without_brackets(head(text));
+        let Some((before, after)) = head.split_once(':') else { return };
+        if !after.contains('{') {
+            self.hidden_conformances.extend(after.split_whitespace().next().map(Symbol::new));
+        }
+        let conformer = Symbol::new(before.split_whitespace().next_back().unwrap_or_default());
+        for (method, function) in entries(text) {
+            self.methods.entry(method).or_default().add(function);
+            self.witnesses.entry((conformer, method)).or_default().add(function);
+        }
+    }
+}
+
+/// The line that opens a table.
+fn head(table: &str) -> &str {
+    table.lines().find(|line| line.trim_start().starts_with("sil_")).unwrap_or_default()
+}
+
+/// The text without generic signatures, generic arguments and attributes.
+fn without_brackets(text: &str) -> String {
+    let mut depth = 0usize;
+    let is_outside = |each: &char| {
+        let was_outside = depth == 0;
+        match each {
+            '<' | '[' => depth += 1,
+            '>' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outside && depth == 0
+    };
+    text.replace("->", "").chars().filter(is_outside).collect()
+}
+
+/// Each `#Type.method: … @function` of a table. An entry of `nil` was found dead by the compiler.
+fn entries(table: &str) -> impl Iterator<Item = (Symbol, Symbol)> {
+    let uncommented = table.lines().map(|line| line.split("//").next().unwrap_or_default());
+    uncommented.flat_map(|line| line.split('#').skip(1)).filter_map(|entry| {
+        let (method, (_, target)) = (entry.split_once(':')?.0, entry.rsplit_once(':')?);
+        let function = target.split_once('@')?.1.split([' ', '\t', '[', '}']).next()?;
+        Some((Symbol::new(method.trim()), Symbol::new(function)))
+    })
+}

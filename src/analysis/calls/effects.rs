@@ -1,0 +1,121 @@
+//! The side effects of a call.
+
+use smallvec::SmallVec;
+
+use super::{callees, first_argument_index, is_plain_data, whole_path};
+use crate::analysis::{Facts, FunctionSummary};
+use crate::ir::effects::{ArgumentEffects, EffectSet};
+use crate::ir::types::{Convention, Representation};
+use crate::ir::{ApplySite, Function, InstId, Value};
+use crate::typing::CallSignature;
+
+/// What a call may do. Trapping and running for ever are not counted.
+#[derive(Clone, Debug, Default)]
+pub struct CallEffects {
+    /// What it does to globals, and to anything that it reaches through a load.
+    pub global: EffectSet,
+    /// What it does to the values that the called closure has captured.
+    pub captured: EffectSet,
+    /// What it does to each argument of the apply site.
+    pub arguments: SmallVec<[ArgumentEffects; 2]>,
+}
+
+impl CallEffects {
+    /// What it does to anything other than its arguments.
+    pub fn elsewhere(&self) -> EffectSet {
+        self.global | self.captured
+    }
+
+    /// What it does anywhere.
+    pub fn total(&self) -> EffectSet {
+        self.arguments.iter().fold(self.elsewhere(), |all, argument| all | argument.kinds())
+    }
+}
+
+/// What an `apply`, `try_apply` or a whole coroutine may do, by the effect lines and attributes of its
+/// callees; the worst if they are unknown. For a `partial_apply`, what calling the closure may do.
+pub fn call_effects(function: &Function, facts: &Facts, inst: InstId) -> CallEffects {
+    let Some(site) = function.apply_site(inst) else {
+        return CallEffects { global: EffectSet::ALL, ..CallEffects::default() };
+    };
+    known_effects(function, facts, &site).unwrap_or_else(|| {
+        let worst =
+            |&argument: &Value| ArgumentEffects::at(EffectSet::ALL, whole_path(function, facts, argument));
+        let arguments = site.arguments.iter().map(worst).collect();
+        CallEffects { global: EffectSet::ALL, captured: EffectSet::ALL, arguments }
+    })
+}
+
+fn known_effects(function: &Function, facts: &Facts, site: &ApplySite) -> Option<CallEffects> {
+    let callees = callees(function, facts, site.callee)?;
+    let signature = facts.types.callee_signature(site.form)?;
+    let first = first_argument_index(facts, site)?;
+    let is_closure = signature.function.representation() != Representation::Thin;
+    let mut effects = CallEffects::default();
+    for callee in &callees {
+        let (listed, allowed) = (callee.side_effects(), callee.allowed_effects());
+        effects.global |= listed.map_or(allowed, |listed| listed.global & allowed);
+        let captures = listed.map(|listed| listed.arguments().iter().skip(signature.arguments.len()));
+        let captured = captures.map(|each| each.fold(EffectSet::NONE, |all, it| all | it.kinds()));
+        effects.captured |= captured.unwrap_or(allowed | EffectSet::READ).when(is_closure);
+    }
+    for (index, &argument) in (first..).zip(site.arguments) {
+        let convention = signature.arguments.get(index)?.convention;
+        let mut all = ArgumentEffects::default();
+        for callee in &callees {
+            all.absorb(&on_argument(function, facts, callee, index, argument, convention));
+        }
+        effects.arguments.push(all);
+    }
+    if site.is_call() && runs_other_code(&signature) {
+        effects.global = EffectSet::ALL;
+    }
+    Some(effects)
+}
+
+/// Other tasks run while this one is suspended, and a consumed closure releases its captures.
+fn runs_other_code(signature: &CallSignature) -> bool {
+    let callee = signature.function;
+    callee.is_async() || (callee.callee_convention() == Convention::Owned && !callee.is_noescape())
+}
+
+fn on_argument(
+    function: &Function,
+    facts: &Facts,
+    callee: &FunctionSummary,
+    index: usize,
+    argument: Value,
+    convention: Convention,
+) -> ArgumentEffects {
+    // Even a `[readnone]` function reads its indirect arguments and writes its indirect results.
+    let allowed = callee.allowed_effects()
+        | EffectSet::READ.when(convention.is_indirect())
+        | EffectSet::WRITE.when(convention.is_indirect_result());
+    match callee.side_effects() {
+        Some(listed) => {
+            let allowed = allowed | EffectSet::WRITE.when(convention.is_inout());
+            listed.argument(index).filter_map(|effect, path| allowed.has_any(effect).then_some(path))
+        }
+        None => match allowed & possible_effects(function, facts, argument, convention) {
+            EffectSet::NONE => ArgumentEffects::default(),
+            effects => ArgumentEffects::at(effects, whole_path(function, facts, argument)),
+        },
+    }
+}
+
+/// The effects that a function can have at all on a value that is passed with this convention.
+pub fn possible_effects(
+    function: &Function,
+    facts: &Facts,
+    argument: Value,
+    convention: Convention,
+) -> EffectSet {
+    let is_plain = is_plain_data(function, facts, argument);
+    let possible = match convention {
+        Convention::Out => EffectSet::WRITE,
+        Convention::In => EffectSet::READ | EffectSet::OWNERSHIP,
+        Convention::InGuaranteed => EffectSet::READ | EffectSet::COPY,
+        _ => (EffectSet::MEMORY | EffectSet::OWNERSHIP).when(convention.is_indirect() || !is_plain),
+    };
+    possible - EffectSet::OWNERSHIP.when(is_plain)
+}

@@ -1,0 +1,77 @@
+//! What a value's type says about the effects that can reach it.
+
+use rustc_hash::FxHashSet;
+
+use crate::analysis::Facts;
+use crate::ir::effects::Path;
+use crate::ir::types::{DeclKind, Representation, Type, TypeKind};
+use crate::ir::{Function, Value};
+
+/// Whether a value is known to be an address.
+pub fn is_address(function: &Function, facts: &Facts, value: Value) -> bool {
+    match function.written_type(value) {
+        Some(written) => written.is_address(),
+        None => facts.value_type(function, value).is_some_and(Type::is_address),
+    }
+}
+
+/// The declared class or actor that a type, or what it points to, is.
+pub fn class_of(facts: &Facts, ty: Type) -> Option<Type> {
+    matches!(facts.types.declaration_kind(ty)?, DeclKind::Class | DeclKind::Actor).then(|| ty.unwrapped())
+}
+
+/// The path to all the memory that a value gives access to without a load.
+pub fn whole_path(function: &Function, facts: &Facts, value: Value) -> Path {
+    match facts.value_type(function, value) {
+        _ if is_address(function, facts, value) => Path::VALUES,
+        Some(ty) if class_of(facts, ty).is_some() => Path::PROPERTIES,
+        Some(_) => Path::REFERENCED,
+        None => Path::ANYTHING,
+    }
+}
+
+/// Whether a value, or what it points to, is known to hold no reference and no pointer.
+pub fn is_plain_data(function: &Function, facts: &Facts, value: Value) -> bool {
+    let Some(ty) = facts.value_type(function, value).map(Type::unwrapped) else { return false };
+    facts.types.layout(ty).is_trivial()
+        && match ty.kind() {
+            TypeKind::Nominal(_) | TypeKind::Tuple(_) => {
+                let known = &facts.summaries.dispatch.plain_types;
+                let cached = known.get(&ty).map(|answer| *answer);
+                cached.unwrap_or_else(|| {
+                    let answer = holds_no_pointer(facts, ty);
+                    known.insert(ty, answer);
+                    answer
+                })
+            }
+            _ => is_plain_leaf(ty),
+        }
+}
+
+fn is_plain_leaf(ty: Type) -> bool {
+    match ty.kind() {
+        TypeKind::Builtin { name, args } => *name != "RawPointer" && args.is_empty(),
+        TypeKind::Function(function) => function.representation() == Representation::Thin,
+        TypeKind::Metatype { .. } | TypeKind::ExistentialMetatype { .. } => true,
+        _ => false,
+    }
+}
+
+/// The answer is shared by all functions, so it is worked out without any one's generic signature.
+fn holds_no_pointer(facts: &Facts, ty: Type) -> bool {
+    let types = facts.types.module().global();
+    let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        if !seen.insert(ty) || is_plain_leaf(ty) {
+            continue;
+        }
+        if let Some(fields) = types.fields(ty) {
+            pending.extend(fields.iter().map(|field| field.ty));
+        } else if let Some(cases) = types.cases(ty) {
+            pending.extend(cases.iter().filter_map(|case| case.payload));
+        } else {
+            return false;
+        }
+    }
+    true
+}
