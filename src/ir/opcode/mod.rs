@@ -17,7 +17,7 @@ pub struct Row {
     pub result_ownership: ResultOwnership,
     /// What the instruction does with each operand. The last entry stands for all further operands.
     pub operands: &'static [OperandOwnership],
-    /// The worst that the instruction does to memory, before qualifiers and callees refine it.
+    /// The declared effect on memory. Passes ask `analysis::behavior::memory_behavior`, which refines it.
     pub memory: MemoryBehavior,
     /// Yes-or-no properties.
     pub traits: Traits,
@@ -109,6 +109,18 @@ pub enum MemoryBehavior {
     MayHaveSideEffects,
 }
 
+impl MemoryBehavior {
+    /// Whether memory may be read.
+    pub fn may_read(self) -> bool {
+        !matches!(self, Self::None | Self::MayWrite)
+    }
+
+    /// Whether memory may be written.
+    pub fn may_write(self) -> bool {
+        !matches!(self, Self::None | Self::MayRead)
+    }
+}
+
 /// A set of yes-or-no properties of an opcode.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traits(u32);
@@ -116,7 +128,7 @@ pub struct Traits(u32);
 impl Traits {
     /// Ends a block.
     pub const TERMINATOR: Self = Self(1);
-    /// May release a reference, and so run any deinitializer.
+    /// Is declared to release. Passes ask `analysis::behavior::may_release`, which knows the exceptions.
     pub const RELEASES: Self = Self(1 << 1);
     /// Calls, or partly applies, its first operand.
     pub const APPLY: Self = Self(1 << 2);
@@ -128,6 +140,20 @@ impl Traits {
     pub const TYPE_DEFS: Self = Self(1 << 4 | 1 << 5);
     /// Leaves the function.
     pub const EXITS: Self = Self(1 << 6 | 1);
+    /// May stop the program.
+    pub const TRAPS: Self = Self(1 << 7);
+    /// May suspend the task.
+    pub const SUSPENDS: Self = Self(1 << 8);
+    /// Always allocates on the stack.
+    pub const PUSHES: Self = Self(1 << 9);
+    /// Frees the stack allocation that is its operand.
+    pub const POPS: Self = Self(1 << 10);
+    /// Gives a result that depends on a reference count.
+    pub const READS_COUNT: Self = Self(1 << 11);
+    /// Generates no code.
+    pub const META: Self = Self(1 << 12);
+    /// Cannot be duplicated alone, because other instructions must see this very one.
+    pub const SINGULAR: Self = Self(1 << 13);
 
     /// Whether every property of `other` is in the set.
     pub const fn has(self, other: Self) -> bool {

@@ -55,22 +55,22 @@ macro_rules! opcodes {
 // Name, mnemonic, shape => result rule, result ownership, operand ownership, memory behaviour, traits.
 opcodes! {
     // Any instruction that is not listed is kept as it was read, and assumed to do the worst.
-    Unknown "" "" => Many, Depends, [PointerEscape], MayHaveSideEffects, RELEASES;
+    Unknown "" "" => Many, Depends, [PointerEscape], MayHaveSideEffects, RELEASES, TRAPS, SUSPENDS, READS_COUNT, SINGULAR;
 
     // Allocation and deallocation
-    AllocStack "alloc_stack" "$" => FirstAddress, Free, [], MayHaveSideEffects, TYPE_DEFS;
-    AllocVector "alloc_vector" "$ , %" => FirstAddress, Free, [Trivial], MayHaveSideEffects, TYPE_DEFS;
-    AllocPack "alloc_pack" "$" => FirstAddress, Free, [], MayHaveSideEffects, TYPE_DEFS;
-    AllocPackMetadata "alloc_pack_metadata" "$" => FirstAddress, Free, [], MayHaveSideEffects;
+    AllocStack "alloc_stack" "$" => FirstAddress, Free, [], MayHaveSideEffects, TYPE_DEFS, PUSHES, META;
+    AllocVector "alloc_vector" "$ , %" => FirstAddress, Free, [Trivial], MayHaveSideEffects, TYPE_DEFS, PUSHES;
+    AllocPack "alloc_pack" "$" => FirstAddress, Free, [], MayHaveSideEffects, TYPE_DEFS, PUSHES;
+    AllocPackMetadata "alloc_pack_metadata" "$" => FirstAddress, Free, [], MayHaveSideEffects, PUSHES;
     AllocRef "alloc_ref" "..%" => Last, Owned, [Trivial], MayHaveSideEffects, TYPE_DEFS;
     AllocRefDynamic "alloc_ref_dynamic" "..%" => Last, Owned, [Trivial], MayHaveSideEffects, TYPE_DEFS;
     AllocBox "alloc_box" "$" => First, Owned, [], MayHaveSideEffects, TYPE_DEFS;
     AllocExistentialBox "alloc_existential_box" "$ , $" => First, Owned, [], MayHaveSideEffects, TYPE_DEFS;
     AllocGlobal "alloc_global" "@" => Nothing, Free, [], MayHaveSideEffects;
-    DeallocStack "dealloc_stack" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
-    DeallocPack "dealloc_pack" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
-    DeallocPackMetadata "dealloc_pack_metadata" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
-    DeallocStackRef "dealloc_stack_ref" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
+    DeallocStack "dealloc_stack" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, POPS;
+    DeallocPack "dealloc_pack" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, POPS;
+    DeallocPackMetadata "dealloc_pack_metadata" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, POPS;
+    DeallocStackRef "dealloc_stack_ref" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, POPS;
     DeallocRef "dealloc_ref" "%" => Nothing, Free, [Consume], MayHaveSideEffects;
     DeallocPartialRef "dealloc_partial_ref" "% , %" => Nothing, Free, [Consume, Trivial], MayHaveSideEffects;
     DeallocBox "dealloc_box" "%" => Nothing, Free, [Consume], MayHaveSideEffects;
@@ -88,53 +88,53 @@ opcodes! {
     FloatLiteral "float_literal" "$ , 0" => First, Free, [], None;
     StringLiteral "string_literal" "word s" => Fixed(RAW_POINTER), Free, [], None;
     BaseAddrForOffset "base_addr_for_offset" "$" => First, Free, [], None;
-    HasSymbol "has_symbol" "#" => Fixed(BIT), Free, [], None;
+    HasSymbol "has_symbol" "#" => Fixed(BIT), Free, [], MayRead;
     TypeValue "type_value" "$ for" => First, Free, [], None, TYPE_DEFS;
     Keypath "keypath" "$ , ..&" => First, Owned, [Consume], MayHaveSideEffects, TYPE_DEFS;
 
     // Memory
-    Load "load" "%" => Pointee, Depends, [Trivial], MayRead;
+    Load "load" "%" => Pointee, Depends, [Trivial], MayHaveSideEffects;
     LoadBorrow "load_borrow" "%" => Pointee, Guaranteed, [Trivial], MayRead;
-    LoadWeak "load_weak" "%" => Custom, Owned, [Trivial], MayHaveSideEffects;
-    LoadUnowned "load_unowned" "%" => Custom, Owned, [Trivial], MayHaveSideEffects;
+    LoadWeak "load_weak" "%" => Custom, Owned, [Trivial], MayRead;
+    LoadUnowned "load_unowned" "%" => Custom, Owned, [Trivial], MayRead;
     Store "store" "& to %" => Nothing, Free, [Varies, Trivial], MayHaveSideEffects, RELEASES;
     StoreBorrow "store_borrow" "& to %" => Operand(1), Free, [Interior, Trivial], MayWrite;
-    StoreWeak "store_weak" "& to %" => Nothing, Free, [Instant, Trivial], MayHaveSideEffects;
-    StoreUnowned "store_unowned" "& to %" => Nothing, Free, [Instant, Trivial], MayHaveSideEffects;
-    Assign "assign" "& to %" => Nothing, Free, [Consume, Trivial], MayWrite, RELEASES;
-    AssignByWrapper "assign_by_wrapper" "% to % , ..%" => Nothing, Free, [Consume, Trivial, Instant], MayWrite, RELEASES;
-    AssignOrInit "assign_or_init" "# , ..%" => Nothing, Free, [Instant, Consume, Instant], MayWrite, RELEASES;
+    StoreWeak "store_weak" "& to %" => Nothing, Free, [Instant, Trivial], MayWrite;
+    StoreUnowned "store_unowned" "& to %" => Nothing, Free, [Instant, Trivial], MayWrite;
+    Assign "assign" "& to %" => Nothing, Free, [Consume, Trivial], MayWrite;
+    AssignByWrapper "assign_by_wrapper" "% to % , ..%" => Nothing, Free, [Consume, Trivial, Instant], MayWrite;
+    AssignOrInit "assign_or_init" "# , ..%" => Nothing, Free, [Instant, Consume, Instant], MayWrite;
     CopyAddr "copy_addr" "& to %" => Nothing, Free, [Trivial], MayHaveSideEffects, RELEASES;
     ExplicitCopyAddr "explicit_copy_addr" "& to %" => Nothing, Free, [Trivial], MayHaveSideEffects, RELEASES;
-    MarkUnresolvedMoveAddr "mark_unresolved_move_addr" "& to %" => Nothing, Free, [Trivial], MayHaveSideEffects;
+    MarkUnresolvedMoveAddr "mark_unresolved_move_addr" "& to %" => Nothing, Free, [Trivial], None;
     TupleAddrConstructor "tuple_addr_constructor" "% with ..%" => Nothing, Free, [Trivial, Consume], MayHaveSideEffects, RELEASES;
     DestroyAddr "destroy_addr" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, RELEASES;
     IndexAddr "index_addr" "% , %" => Operand(0), Free, [Trivial], None;
     TailAddr "tail_addr" "% , % , $" => LastAddress, Free, [Trivial], None;
     IndexRawPointer "index_raw_pointer" "% , %" => Operand(0), Free, [Trivial], None;
-    BindMemory "bind_memory" "% , % to $" => Fixed(WORD), Free, [Trivial], MayHaveSideEffects, TYPE_DEFS;
-    RebindMemory "rebind_memory" "% to %" => Fixed(WORD), Free, [Trivial], MayHaveSideEffects;
-    BeginAccess "begin_access" "%" => Operand(0), Free, [Trivial], MayHaveSideEffects;
+    BindMemory "bind_memory" "% , % to $" => Fixed(WORD), Free, [Trivial], MayWrite, TYPE_DEFS;
+    RebindMemory "rebind_memory" "% to %" => Fixed(WORD), Free, [Trivial], MayWrite;
+    BeginAccess "begin_access" "%" => Operand(0), Free, [Trivial], MayHaveSideEffects, SINGULAR;
     EndAccess "end_access" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
     BeginUnpairedAccess "begin_unpaired_access" "% , %" => Nothing, Free, [Trivial], MayHaveSideEffects;
     EndUnpairedAccess "end_unpaired_access" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
 
     // Ownership
-    CopyValue "copy_value" "%" => Operand(0), Owned, [UnownedInstant], MayHaveSideEffects;
-    ExplicitCopyValue "explicit_copy_value" "%" => Operand(0), Owned, [UnownedInstant], MayHaveSideEffects;
+    CopyValue "copy_value" "%" => Operand(0), Owned, [UnownedInstant], None;
+    ExplicitCopyValue "explicit_copy_value" "%" => Operand(0), Owned, [UnownedInstant], None;
     MoveValue "move_value" "%" => Operand(0), Owned, [Consume], None;
     DestroyValue "destroy_value" "%" => Nothing, Free, [Consume], MayHaveSideEffects, RELEASES;
     BeginBorrow "begin_borrow" "%" => Operand(0), Guaranteed, [Borrow], MayHaveSideEffects;
     Borrowed "borrowed" "% from ..%" => Operand(0), Guaranteed, [Project, Borrow], None;
     EndBorrow "end_borrow" "%" => Nothing, Free, [EndBorrow], MayHaveSideEffects;
-    EndLifetime "end_lifetime" "%" => Nothing, Free, [Consume], MayHaveSideEffects;
-    ExtendLifetime "extend_lifetime" "%" => Nothing, Free, [Instant], MayHaveSideEffects;
+    EndLifetime "end_lifetime" "%" => Nothing, Free, [Consume], MayHaveSideEffects, RELEASES;
+    ExtendLifetime "extend_lifetime" "%" => Nothing, Free, [Instant], None;
     FixLifetime "fix_lifetime" "%" => Nothing, Free, [UnownedInstant], MayHaveSideEffects;
     DropDeinit "drop_deinit" "%" => Operand(0), Owned, [Consume], MayHaveSideEffects;
-    UncheckedOwnershipConversion "unchecked_ownership_conversion" "% , @ to @" => Operand(0), Depends, [Varies], MayHaveSideEffects;
+    UncheckedOwnershipConversion "unchecked_ownership_conversion" "% , @ to @" => Operand(0), Depends, [Varies], None, RELEASES;
     UncheckedOwnership "unchecked_ownership" "%" => Operand(0), Forwarded, [Forward], MayHaveSideEffects;
-    MarkDependence "mark_dependence" "% on %" => Operand(0), Forwarded, [Forward, Varies], MayRead;
-    MarkDependenceAddr "mark_dependence_addr" "% on %" => Nothing, Free, [Trivial, Varies], MayReadWrite;
+    MarkDependence "mark_dependence" "% on %" => Operand(0), Forwarded, [Forward, Varies], None;
+    MarkDependenceAddr "mark_dependence_addr" "% on %" => Nothing, Free, [Trivial, Varies], None;
     MarkUninitialized "mark_uninitialized" "%" => Operand(0), Forwarded, [Forward], None;
     MarkFunctionEscape "mark_function_escape" "% ..%" => Nothing, Free, [Trivial], None;
     MarkUnresolvedNonCopyableValue "mark_unresolved_non_copyable_value" "%" => Operand(0), Forwarded, [Forward], None;
@@ -164,18 +164,18 @@ opcodes! {
     StrongCopyWeakValue "strong_copy_weak_value" "%" => Custom, Owned, [UnownedInstant], MayHaveSideEffects;
     UnownedCopyValue "unowned_copy_value" "%" => Custom, Owned, [UnownedInstant], MayHaveSideEffects;
     WeakCopyValue "weak_copy_value" "%" => Custom, Owned, [UnownedInstant], MayHaveSideEffects;
-    IsUnique "is_unique" "%" => Fixed(BIT), Free, [Trivial], MayHaveSideEffects;
-    BeginCowMutation "begin_cow_mutation" "%" => Many, Owned, [Consume], MayHaveSideEffects;
-    EndCowMutation "end_cow_mutation" "%" => Operand(0), Owned, [Consume], MayHaveSideEffects;
+    IsUnique "is_unique" "%" => Fixed(BIT), Free, [Trivial], MayHaveSideEffects, READS_COUNT;
+    BeginCowMutation "begin_cow_mutation" "%" => Many, Owned, [Consume], MayHaveSideEffects, READS_COUNT;
+    EndCowMutation "end_cow_mutation" "%" => Operand(0), Owned, [Consume], None;
     EndCowMutationAddr "end_cow_mutation_addr" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
-    IsEscapingClosure "is_escaping_closure" "%" => Fixed(BIT), Free, [Instant], MayRead;
-    DestroyNotEscapedClosure "destroy_not_escaped_closure" "%" => Fixed(BIT), Free, [Consume], MayHaveSideEffects, RELEASES;
+    IsEscapingClosure "is_escaping_closure" "%" => Fixed(BIT), Free, [Instant], MayRead, READS_COUNT;
+    DestroyNotEscapedClosure "destroy_not_escaped_closure" "%" => Fixed(BIT), Free, [Consume], MayHaveSideEffects, RELEASES, READS_COUNT;
     CopyBlock "copy_block" "%" => Operand(0), Owned, [UnownedInstant], MayHaveSideEffects;
     CopyBlockWithoutEscaping "copy_block_without_escaping" "% withoutEscaping %" => Operand(0), Owned, [UnownedInstant, Consume], MayHaveSideEffects;
 
     // Calls and methods
     Apply "apply" "& ( ..&" => Custom, Depends, [Varies], MayHaveSideEffects, APPLY, RELEASES, TYPE_DEFS;
-    BeginApply "begin_apply" "& ( ..&" => Many, Depends, [Varies], MayHaveSideEffects, APPLY, RELEASES, TYPE_DEFS;
+    BeginApply "begin_apply" "& ( ..&" => Many, Depends, [Varies], MayHaveSideEffects, APPLY, RELEASES, TYPE_DEFS, SINGULAR;
     PartialApply "partial_apply" "& ( ..&" => Custom, Owned, [Varies], MayHaveSideEffects, APPLY, TYPE_DEFS;
     EndApply "end_apply" "&" => Many, Depends, [EndBorrow], MayHaveSideEffects, RELEASES;
     AbortApply "abort_apply" "&" => Nothing, Free, [EndBorrow], MayHaveSideEffects, RELEASES;
@@ -211,7 +211,7 @@ opcodes! {
     UncheckedEnumData "unchecked_enum_data" "% , #" => Custom, Forwarded, [Forward], None;
     InitEnumDataAddr "init_enum_data_addr" "% , #" => Custom, Free, [Trivial], None;
     InjectEnumAddr "inject_enum_addr" "% , #" => Nothing, Free, [Trivial], MayWrite;
-    UncheckedTakeEnumDataAddr "unchecked_take_enum_data_addr" "% , #" => Custom, Free, [Trivial], MayHaveSideEffects;
+    UncheckedTakeEnumDataAddr "unchecked_take_enum_data_addr" "% , #" => Custom, Free, [Trivial], MayWrite;
     SelectEnum "select_enum" "% , ..&" => Last, Free, [Instant, Trivial], None;
     SelectEnumAddr "select_enum_addr" "% , ..&" => Last, Free, [Trivial], MayRead;
     SelectValue "select_value" "% , ..&" => Last, Free, [Trivial], None;
@@ -241,8 +241,8 @@ opcodes! {
     DynamicPackIndex "dynamic_pack_index" "& of $" => Fixed(PACK_INDEX), Free, [Trivial], None, TYPE_DEFS;
     PackPackIndex "pack_pack_index" "0 , & of $" => Fixed(PACK_INDEX), Free, [Trivial], None, TYPE_DEFS;
     OpenPackElement "open_pack_element" "& of" => Fixed(TOKEN), Free, [Trivial], None, OPENS_TYPE, TYPE_DEFS;
-    PackElementGet "pack_element_get" "& of % as $" => Last, Free, [Trivial], MayRead, TYPE_USER;
-    PackElementSet "pack_element_set" "% into & of %" => Nothing, Free, [Trivial], MayWrite;
+    PackElementGet "pack_element_get" "& of % as $" => Last, Free, [Trivial], None, TYPE_USER;
+    PackElementSet "pack_element_set" "% into & of %" => Nothing, Free, [Trivial], MayHaveSideEffects;
     TuplePackElementAddr "tuple_pack_element_addr" "& of % as $" => Last, Free, [Trivial], None, TYPE_USER;
     TuplePackExtract "tuple_pack_extract" "& of % as $" => Last, Guaranteed, [Trivial, Project], None, TYPE_USER;
 
@@ -274,14 +274,14 @@ opcodes! {
     ObjcToThickMetatype "objc_to_thick_metatype" "% to $" => Last, Free, [Trivial], None;
     ObjcMetatypeToObject "objc_metatype_to_object" "% to $" => Last, Owned, [Trivial], None;
     ObjcExistentialMetatypeToObject "objc_existential_metatype_to_object" "% to $" => Last, Owned, [Trivial], None;
-    UnconditionalCheckedCast "unconditional_checked_cast" "% to T" => Custom, Forwarded, [Forward], None, TYPE_DEFS;
-    UnconditionalCheckedCastAddr "unconditional_checked_cast_addr" "T in % to T in %" => Nothing, Free, [Trivial], MayHaveSideEffects, RELEASES, TYPE_DEFS;
+    UnconditionalCheckedCast "unconditional_checked_cast" "% to T" => Custom, Forwarded, [Forward], MayRead, TYPE_DEFS, TRAPS;
+    UnconditionalCheckedCastAddr "unconditional_checked_cast_addr" "T in % to T in %" => Nothing, Free, [Trivial], MayHaveSideEffects, RELEASES, TYPE_DEFS, TRAPS;
     ImplicitactorToOpaqueisolationCast "implicitactor_to_opaqueisolation_cast" "%" => Fixed("Optional<any Actor>"), Forwarded, [Forward], None;
 
     // Concurrency
-    GetAsyncContinuation "get_async_continuation" "T" => Fixed(CONTINUATION), Free, [], MayHaveSideEffects, RELEASES;
-    GetAsyncContinuationAddr "get_async_continuation_addr" "T , %" => Fixed(CONTINUATION), Free, [Trivial], MayHaveSideEffects, RELEASES;
-    HopToExecutor "hop_to_executor" "%" => Nothing, Free, [Instant], MayHaveSideEffects;
+    GetAsyncContinuation "get_async_continuation" "T" => Fixed(CONTINUATION), Free, [], MayHaveSideEffects, RELEASES, SINGULAR;
+    GetAsyncContinuationAddr "get_async_continuation_addr" "T , %" => Fixed(CONTINUATION), Free, [Trivial], MayHaveSideEffects, RELEASES, SINGULAR;
+    HopToExecutor "hop_to_executor" "%" => Nothing, Free, [Instant], MayHaveSideEffects, RELEASES, SUSPENDS;
     ExtractExecutor "extract_executor" "%" => Fixed("Builtin.Executor"), Free, [Instant], MayRead;
     MergeIsolationRegion "merge_isolation_region" "% ..%" => Nothing, Free, [Instant], None;
 
@@ -293,8 +293,8 @@ opcodes! {
     DifferentiabilityWitnessFunction "differentiability_witness_function" "@ : $" => Custom, Free, [], None;
 
     // Checks and markers
-    CondFail "cond_fail" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
-    DebugValue "debug_value" "%" => Nothing, Free, [UnownedInstant], None;
+    CondFail "cond_fail" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, TRAPS;
+    DebugValue "debug_value" "%" => Nothing, Free, [UnownedInstant], None, META;
     DebugStep "debug_step" "" => Nothing, Free, [], MayHaveSideEffects;
     IgnoredUse "ignored_use" "%" => Nothing, Free, [Instant], None;
     IncrementProfilerCounter "increment_profiler_counter" "0 , s" => Nothing, Free, [], MayReadWrite;
@@ -304,8 +304,8 @@ opcodes! {
     Unreachable "unreachable" "" => Nothing, Free, [], None, TERMINATOR;
     Return "return" "%" => Nothing, Free, [Varies], None, EXITS;
     ReturnBorrow "return_borrow" "% ..%" => Nothing, Free, [Project, EndBorrow], None, EXITS;
-    Throw "throw" "%" => Nothing, Free, [Consume], None, EXITS;
-    ThrowAddr "throw_addr" "" => Nothing, Free, [], None, EXITS;
+    Throw "throw" "%" => Nothing, Free, [Consume], None, EXITS, SINGULAR;
+    ThrowAddr "throw_addr" "" => Nothing, Free, [], None, EXITS, SINGULAR;
     Unwind "unwind" "" => Nothing, Free, [], None, EXITS;
     Yield "yield" "..%" => Nothing, Free, [Varies], MayHaveSideEffects, TERMINATOR, RELEASES;
     Br "br" "^ ..%" => Nothing, Free, [Varies], None, TERMINATOR;
@@ -313,9 +313,9 @@ opcodes! {
     SwitchValue "switch_value" "% ..&" => Nothing, Free, [Trivial], None, TERMINATOR;
     SwitchEnum "switch_enum" "%" => Nothing, Free, [Forward], None, TERMINATOR;
     SwitchEnumAddr "switch_enum_addr" "%" => Nothing, Free, [Trivial], MayRead, TERMINATOR;
-    DynamicMethodBr "dynamic_method_br" "% , # , ^ , ^" => Nothing, Free, [UnownedInstant], None, TERMINATOR;
+    DynamicMethodBr "dynamic_method_br" "% , # , ^ , ^" => Nothing, Free, [UnownedInstant], None, TERMINATOR, SINGULAR;
     CheckedCastBr "checked_cast_br" "T in % to T , ^ , ^ | % to T , ^ , ^" => Nothing, Free, [Forward], None, TERMINATOR, TYPE_DEFS;
     CheckedCastAddrBr "checked_cast_addr_br" "word T in % to T in % , ^ , ^" => Nothing, Free, [Trivial], MayHaveSideEffects, TERMINATOR, RELEASES, TYPE_DEFS;
     TryApply "try_apply" "& ( ..&" => Nothing, Free, [Varies], MayHaveSideEffects, TERMINATOR, APPLY, RELEASES, TYPE_DEFS;
-    AwaitAsyncContinuation "await_async_continuation" "% , resume ^" => Nothing, Free, [Trivial], MayHaveSideEffects, TERMINATOR, RELEASES;
+    AwaitAsyncContinuation "await_async_continuation" "% , resume ^" => Nothing, Free, [Trivial], MayHaveSideEffects, TERMINATOR, RELEASES, SUSPENDS, SINGULAR;
 }
