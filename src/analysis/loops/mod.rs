@@ -1,1 +1,196 @@
-//! The loops of a function.
+//! Natural loops, nested as a forest.
+//!
+//! A cycle with several entries (irreducible flow) is not a loop. Its blocks belong to the loop around it.
+
+mod regions;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+pub use regions::{Region, RegionKind, RegionTree};
+
+use super::{Analysis, Cfg, Dominators, Facts};
+use crate::ir::{Block, Function, Table};
+
+/// A loop of a [`Loops`] forest. Outer loops are numbered before the loops that they hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Loop(u32);
+
+impl Loop {
+    /// The position in [`Loops::all`].
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug)]
+struct LoopData {
+    parent: Option<Loop>,
+    /// Where the loop's blocks are in `Loops::order`.
+    span: Range<usize>,
+}
+
+/// The loops of a function.
+#[derive(Clone, Debug)]
+pub struct Loops {
+    loops: Vec<LoopData>,
+    innermost: Table<Block, Option<Loop>>,
+    order: Vec<Block>,
+    place: Table<Block, Option<u32>>,
+    exits: OnceCell<Vec<Vec<Block>>>,
+}
+
+impl Loops {
+    /// The loops, each directly followed by those that it holds.
+    pub fn all(&self) -> impl DoubleEndedIterator<Item = Loop> + ExactSizeIterator + use<> {
+        (0..self.loops.len() as u32).map(Loop)
+    }
+
+    /// The reachable blocks in a reverse postorder that keeps the blocks of each loop together.
+    pub fn order(&self) -> &[Block] {
+        &self.order
+    }
+
+    /// The smallest loop that holds a block.
+    pub fn innermost(&self, block: Block) -> Option<Loop> {
+        self.innermost[block]
+    }
+
+    /// The loop directly around a loop.
+    pub fn parent(&self, of: Loop) -> Option<Loop> {
+        self.loops[of.index()].parent
+    }
+
+    /// The loops that hold a block, from the inside out.
+    pub fn around(&self, block: Block) -> impl Iterator<Item = Loop> {
+        std::iter::successors(self.innermost(block), |&inner| self.parent(inner))
+    }
+
+    /// The only block through which a loop is entered.
+    pub fn header(&self, of: Loop) -> Block {
+        self.blocks(of)[0]
+    }
+
+    /// The blocks of a loop and of the loops that it holds, the header first.
+    pub fn blocks(&self, of: Loop) -> &[Block] {
+        &self.order[self.loops[of.index()].span.clone()]
+    }
+
+    /// Whether a loop holds a block, at any depth.
+    pub fn contains(&self, of: Loop, block: Block) -> bool {
+        self.place[block].is_some_and(|place| self.loops[of.index()].span.contains(&(place as usize)))
+    }
+
+    /// Whether the edge from `source` to `target` starts another iteration of a loop.
+    pub fn is_back_edge(&self, source: Block, target: Block) -> bool {
+        self.innermost(target).is_some_and(|of| self.header(of) == target && self.contains(of, source))
+    }
+
+    /// The targets of the edges that leave a loop, once for each edge.
+    pub fn exits(&self, cfg: &Cfg, of: Loop) -> &[Block] {
+        let find_all = || {
+            let mut exits = vec![Vec::new(); self.loops.len()];
+            for &source in &self.order {
+                for target in cfg.successors(source) {
+                    let left = self.around(source).take_while(|&each| !self.contains(each, target));
+                    left.for_each(|each| exits[each.index()].push(target));
+                }
+            }
+            exits
+        };
+        &self.exits.get_or_init(find_all)[of.index()]
+    }
+
+    /// Lays the blocks out, given the header of the loop that directly holds each block or inner loop.
+    fn arrange(cfg: &Cfg, nest: &Nest, capacity: usize) -> Self {
+        let mut loops = Self {
+            loops: Vec::new(),
+            innermost: Table::filled(None, capacity),
+            order: Vec::with_capacity(cfg.reverse_postorder().len()),
+            place: Table::filled(None, capacity),
+            exits: OnceCell::new(),
+        };
+        let mut members: Table<Block, Vec<Block>> = Table::default();
+        let mut pending = Vec::new();
+        for &block in cfg.reverse_postorder().iter().rev() {
+            match nest.holder[block] {
+                Some(header) => members[header].push(block),
+                None => pending.push((block, None)),
+            }
+        }
+        while let Some((block, mut holder)) = pending.pop() {
+            let place = loops.order.len();
+            if nest.is_header[block] {
+                loops.loops.push(LoopData { parent: holder, span: place..place });
+                holder = Some(Loop(loops.loops.len() as u32 - 1));
+                pending.extend(members[block].iter().map(|&member| (member, holder)));
+            }
+            if let Some(holder) = holder {
+                loops.loops[holder.index()].span.end = place + 1;
+            }
+            (loops.innermost[block], loops.place[block]) = (holder, Some(place as u32));
+            loops.order.push(block);
+        }
+        for inner in loops.all().rev() {
+            if let Some(outer) = loops.parent(inner) {
+                let inner_end = loops.loops[inner.index()].span.end;
+                let end = &mut loops.loops[outer.index()].span.end;
+                *end = inner_end.max(*end);
+            }
+        }
+        loops
+    }
+}
+
+/// Loops while they are found, inner ones first. A header stands for its whole loop.
+#[derive(Default)]
+struct Nest {
+    is_header: Table<Block, bool>,
+    holder: Table<Block, Option<Block>>,
+    /// Leads towards the header of the largest loop found so far around a block.
+    shortcut: Table<Block, Option<Block>>,
+}
+
+impl Nest {
+    fn outermost(&mut self, block: Block) -> Block {
+        let top = std::iter::successors(Some(block), |&each| self.shortcut[each]).last().unwrap_or(block);
+        let mut on_path = block;
+        while let Some(next) = self.shortcut[on_path] {
+            self.shortcut[on_path] = Some(top);
+            on_path = next;
+        }
+        top
+    }
+
+    /// Gathers what reaches the latches without passing the header.
+    fn add_loop(&mut self, cfg: &Cfg, header: Block, mut pending: Vec<Block>) {
+        self.is_header[header] = true;
+        while let Some(block) = pending.pop() {
+            let member = self.outermost(block);
+            if member != header {
+                (self.holder[member], self.shortcut[member]) = (Some(header), Some(header));
+                pending.extend(cfg.predecessors(member).filter(|&source| cfg.is_reachable(source)));
+            }
+        }
+    }
+}
+
+impl Analysis for Loops {
+    const READS_ONLY_CFG: bool = true;
+
+    fn compute(function: &Function, facts: &Facts) -> Self {
+        let cfg = facts.get::<Cfg>(function);
+        let dominators = std::cell::LazyCell::new(|| facts.get::<Dominators>(function));
+        let mut nest = Nest::default();
+        for &header in cfg.reverse_postorder().iter().rev() {
+            let is_latch = |&source: &Block| {
+                cfg.rank(source) >= cfg.rank(header) && dominators.dominates(header, source)
+            };
+            let latches: Vec<Block> = cfg.predecessors(header).filter(is_latch).collect();
+            if !latches.is_empty() {
+                nest.add_loop(&cfg, header, latches);
+            }
+        }
+        Self::arrange(&cfg, &nest, function.block_capacity())
+    }
+}
