@@ -1,12 +1,20 @@
 //! Reading and printing SIL.
 
 mod print;
+mod read;
 pub mod swift;
 
 pub use print::{FunctionPrinter, PrintOptions, module_to_string, print_module};
+pub use read::{ReadError, ReadOptions, ReadPath, decode, read, read_one};
 
 use crate::ir::WrittenType;
 use crate::ir::types::Type;
+
+/// How deeply brackets may nest in one statement.
+pub const MAX_NESTING: usize = 12_000;
+
+/// The stack that a thread needs for input nested [`MAX_NESTING`] deep. Only what is used is ever touched.
+pub const STACK_SIZE: usize = 1 << 30;
 
 impl WrittenType {
     /// The type spelled `text`, which has no `$`.

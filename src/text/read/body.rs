@@ -1,0 +1,117 @@
+//! Reading what stands between a function's braces.
+
+use super::ReadError;
+use super::assemble::Assembler;
+use super::grammar::{Lexeme, Rule, lex};
+use super::line_cache::LineCache;
+use super::scan::{find_too_deep, line_end, skip_block_comment, skip_name, skip_space, skip_while};
+use super::statement::{Names, Statement};
+use crate::ir::{Effects, Location, Symbol};
+use crate::text::MAX_NESTING;
+
+/// The lexemes of the statement or header at `start`, straight from the grammar.
+pub(super) fn lex_plainly(entry: Rule, source: &str, start: usize) -> Result<Vec<Lexeme>, ReadError> {
+    match find_too_deep(source.as_bytes(), start, MAX_NESTING) {
+        Some(at) => Err(ReadError::new(at, format!("brackets are nested more than {MAX_NESTING} deep"))),
+        None => lex(entry, source, start),
+    }
+}
+
+/// Reads statements from `at`, and returns the position of the closing brace.
+///
+/// With a cache, each line is first tried as a statement of its own. That misjudges an instruction
+/// whose first line is complete by itself; the next line then fails, and the caller reads again without.
+pub(super) fn read_body<'s>(
+    source: &'s str,
+    mut at: usize,
+    assembler: &mut Assembler<'s>,
+    mut cache: Option<&mut LineCache>,
+) -> Result<usize, ReadError> {
+    let text = source.as_bytes();
+    let (mut names, mut callee_name, mut effects) = (Names::default(), None, Vec::new());
+    loop {
+        at = skip_while(text, at, |byte| byte.is_ascii_whitespace());
+        at = match text[at..] {
+            [] => return Err(ReadError::expected(source, at, "'}' to close the body")),
+            [b'}', ..] => break,
+            [b'/', b'/', ..] => {
+                let end = line_end(text, at);
+                callee_name = read_comment_line(source[at + 2..end].trim_ascii(), assembler);
+                end
+            }
+            [b'/', b'*', ..] => skip_block_comment(text, at).ok_or_else(|| ReadError::new(at, "unclosed '/*'"))?,
+            [b'[', ..] if !assembler.has_blocks() => {
+                let length = source[at..].find([']', '}']).filter(|length| text[at + length] == b']');
+                let end = at + length.ok_or_else(|| ReadError::new(at, "unclosed '[' in the function's effects"))?;
+                effects.push(Symbol::new(&source[at + 1..end]));
+                end + 1
+            }
+            _ => {
+                let (end, callee_name) = (line_end(text, at), callee_name.take());
+                names.clear();
+                match cache.as_mut().and_then(|cache| cache.read(&source[at..end], callee_name, &mut names)) {
+                    Some(line) => assembler.add(line.statement, &names, with_notes(line.location, line.comment), at).map(|()| end),
+                    None => read_statement(source, at, callee_name, assembler),
+                }?
+            }
+        };
+    }
+    if !effects.is_empty() {
+        assembler.function.edit_header(|header| header.effects = Effects::from_lines(effects));
+    }
+    Ok(at)
+}
+
+/// Reads one statement with the grammar alone, and returns where it ends.
+fn read_statement<'s>(
+    source: &'s str,
+    start: usize,
+    callee_name: Option<&str>,
+    assembler: &mut Assembler<'s>,
+) -> Result<usize, ReadError> {
+    let (text, lexemes, mut names) = (source.as_bytes(), lex_plainly(Rule::statement, source, start)?, Names::default());
+    let statement = Statement::new(source, &lexemes, callee_name, &mut names)?;
+    let mut end = lexemes.last().map_or(start, |last| last.end);
+    let location = match &statement {
+        Statement::Instruction(inst) => inst.location,
+        Statement::Label(_) => {
+            // Only parentheses stand between a label's last lexeme and its colon.
+            while text.get(skip_space(text, end)).is_some_and(|byte| b"()".contains(byte)) {
+                end = skip_space(text, end) + 1;
+            }
+            end = skip_space(text, end) + 1;
+            Location::default()
+        }
+    };
+    let comment = source[end..line_end(text, end)].trim_ascii_start().strip_prefix("//");
+    assembler.add(&statement, &names, with_notes(location, comment.unwrap_or_default()), start)?;
+    Ok(end)
+}
+
+/// Takes what the compiler says in a comment of its own: the name of an argument, or of a callee, which is returned.
+fn read_comment_line<'s>(comment: &'s str, assembler: &mut Assembler<'s>) -> Option<&'s str> {
+    if comment.starts_with('%') {
+        let (value, rest) = comment.split_at(skip_name(comment.as_bytes(), 1));
+        let (name, _) = rest.strip_prefix(" \"")?.rsplit_once('"')?;
+        assembler.argument_names.push((value, Symbol::new(name)));
+        return None;
+    }
+    let comment = comment.strip_prefix("prev_").unwrap_or(comment);
+    comment.strip_prefix("dynamic_").unwrap_or(comment).strip_prefix("function_ref ")
+}
+
+/// Adds the parts of a comment that `-emit-verbose-sil` writes. The others are derived, or the user's.
+#[inline]
+fn with_notes(mut location: Location, comment: &str) -> Location {
+    if location.scope.is_none() {
+        return location;
+    }
+    let comment = comment.strip_prefix(' ').unwrap_or(comment).trim_ascii_end();
+    let last = comment.rsplit_once(';').map_or(comment, |(_, last)| last.strip_prefix(' ').unwrap_or(last));
+    if ["line:", " no_loc", "<invalid loc>"].iter().any(|start| last.starts_with(start)) {
+        location.note_after = Some(Symbol::new(last));
+        let conformances = comment.rfind("); ").filter(|_| comment.starts_with('('));
+        location.note_before = conformances.map(|end| Symbol::new(&comment[..=end]));
+    }
+    location
+}

@@ -1,0 +1,87 @@
+//! Spelling a hand-written module as the compiler would print it, which is what tests' CHECK lines expect.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Form, Function, InstId, ItemKind, Module, Opcode, Piece, Symbol, Value, WrittenType};
+use crate::typing::{FunctionTypes, ModuleTypes, TypeOptions};
+
+pub(super) fn tidy(module: &mut Module, options: &TypeOptions) {
+    let types = ModuleTypes::new(module, options);
+    module.functions_mut().par_iter_mut().for_each(|function| tidy_function(function, &types, true));
+    let mut previous_is_brief = None;
+    for item in &mut module.items {
+        let is_brief = matches!(item.kind, ItemKind::Scope(_) | ItemKind::Text(..));
+        item.blank_lines = match previous_is_brief.replace(is_brief) {
+            None => 0,
+            Some(true) if is_brief => item.blank_lines.min(1),
+            Some(_) => 1,
+        };
+        if let ItemKind::Global(global) = &mut item.kind {
+            tidy_function(global, &types, false);
+        }
+    }
+}
+
+fn tidy_function(function: &mut Function, types: &ModuleTypes, is_function: bool) {
+    let mut speller = Speller { types: types.of(function), known: FxHashMap::default() };
+    let mut forms = FxHashMap::default();
+    for inst in (0..function.inst_capacity()).map(InstId::new) {
+        let form = function.form(inst);
+        function.set_form(inst, *forms.entry(form).or_insert_with(|| speller.form(form)));
+    }
+    for value in (0..function.value_capacity()).map(Value::new) {
+        function.set_written_type(value, function.written_type(value).map(|ty| speller.ty(ty, false)));
+    }
+    let own_type = function.header().ty;
+    let own_type = if is_function { speller.types.respell_signature().map_or(own_type, WrittenType::of) } else { speller.ty(own_type, false) };
+    function.edit_header(|header| {
+        header.ty = own_type;
+        let is_mangled = header.name.starts_with('$') || header.name.starts_with("_T");
+        if !is_mangled || header.comment.is_empty() {
+            header.comment = format!("// {}\n", header.name).into();
+        }
+    });
+}
+
+struct Speller<'m> {
+    types: FunctionTypes<'m>,
+    known: FxHashMap<(WrittenType, bool), WrittenType>,
+}
+
+impl Speller<'_> {
+    fn ty(&mut self, ty: WrittenType, is_formal: bool) -> WrittenType {
+        *self.known.entry((ty, is_formal)).or_insert_with(|| self.types.respell(ty, is_formal).map_or(ty, WrittenType::of))
+    }
+
+    fn form(&mut self, form: Form) -> Form {
+        // A key path's components are in a generic context of their own.
+        if matches!(form.opcode(), Opcode::Unknown | Opcode::Keypath) {
+            return form;
+        }
+        let names_method = form.decls().next().is_some();
+        let respelled = form.filter_map(|piece| {
+            Some(match piece {
+                Piece::Type(ty) => Piece::Type(self.ty(ty, false)),
+                Piece::FormalType(ty) if !names_method => Piece::FormalType(self.ty(ty, true)),
+                Piece::Substitutions(list) if form.opcode() != Opcode::OpenPackElement => Piece::Substitutions(self.ty(list, true)),
+                Piece::Number(digits) if form.opcode() == Opcode::IntegerLiteral => {
+                    Piece::Number(signed_decimal(digits, form).unwrap_or(digits))
+                }
+                other => other,
+            })
+        });
+        respelled.respaced()
+    }
+}
+
+/// An integer literal as the compiler prints it: in decimal, and wrapped to the signed range of its type.
+fn signed_decimal(digits: Symbol, form: Form) -> Option<Symbol> {
+    let text = digits.replace('_', "");
+    let (sign, magnitude) = text.strip_prefix('-').map_or((1, text.as_str()), |rest| (-1, rest));
+    let radix = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| magnitude.starts_with(prefix));
+    let magnitude = radix.map_or_else(|| magnitude.parse(), |(_, radix)| i128::from_str_radix(&magnitude[2..], radix));
+    let width = form.types().next()?.text().strip_prefix("Builtin.Int").and_then(|width| width.parse::<u32>().ok());
+    let unused_bits = width.filter(|width| (1..128).contains(width)).map_or(0, |width| 128 - width);
+    Some(Symbol::new(&((sign * magnitude.ok()?) << unused_bits >> unused_bits).to_string()))
+}
