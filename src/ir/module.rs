@@ -155,6 +155,23 @@ impl Module {
         })
     }
 
+    /// Removes the functions for which `is_dead` holds. The others keep their order and get new ids.
+    pub fn remove_functions(&mut self, is_dead: impl Fn(FunctionId) -> bool) {
+        let mut new_ids = Vec::with_capacity(self.functions.len());
+        let mut kept = 0;
+        self.functions.retain(|_| {
+            let stays = !is_dead(FunctionId::new(new_ids.len()));
+            new_ids.push(stays.then(|| FunctionId::new(kept)));
+            kept += usize::from(stays);
+            stays
+        });
+        self.items.retain_mut(|item| match &mut item.kind {
+            ItemKind::Function(id) => new_ids[id.index()].map(|new| *id = new).is_some(),
+            _ => true,
+        });
+        self.ids = OnceLock::new();
+    }
+
     /// Adds functions and returns their ids. One pass over the items places them all.
     pub fn add_functions(&mut self, additions: Vec<Addition>) -> Vec<FunctionId> {
         let mut placed: FxHashMap<(FunctionId, bool), Vec<Item>> = FxHashMap::default();

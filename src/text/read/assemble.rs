@@ -41,7 +41,9 @@ impl<'s, T: Clone> NameTable<'s, T> {
     fn slot(&mut self, name: &'s str) -> &mut Option<T> {
         let digits = name.strip_prefix(self.prefix).map(str::as_bytes);
         let digits = digits.filter(|digits| matches!(digits, [_] | [b'1'..=b'9', ..]) && digits.len() < 10);
-        let add = |number: usize, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + usize::from(digit - b'0'));
+        let add = |number: usize, digit: &u8| {
+            digit.is_ascii_digit().then(|| number * 10 + usize::from(digit - b'0'))
+        };
         match digits.and_then(|digits| digits.iter().try_fold(0, add)) {
             Some(number) if number < self.limit => {
                 if number >= self.numbered.len() {
@@ -76,7 +78,13 @@ impl<'s> Assembler<'s> {
     }
 
     /// Adds the statement at `offset`.
-    pub fn add(&mut self, statement: &Statement, names: &Names<'s>, location: Location, offset: usize) -> Result<(), ReadError> {
+    pub fn add(
+        &mut self,
+        statement: &Statement,
+        names: &Names<'s>,
+        location: Location,
+        offset: usize,
+    ) -> Result<(), ReadError> {
         let arguments = match statement {
             Statement::Instruction(inst) => return self.add_instruction(inst, names, location, offset),
             Statement::Label(arguments) => arguments,
@@ -96,7 +104,8 @@ impl<'s> Assembler<'s> {
 
     fn start_block(&mut self, label: &'s str, offset: usize) -> Result<Block, ReadError> {
         self.check_terminator(offset)?;
-        let (block, is_placed) = self.blocks.slot(label).get_or_insert_with(|| (self.function.reserve_block(), false));
+        let (block, is_placed) =
+            self.blocks.slot(label).get_or_insert_with(|| (self.function.reserve_block(), false));
         if std::mem::replace(is_placed, true) {
             return Err(ReadError::new(offset, format!("redefinition of block '{label}'")));
         }
@@ -104,13 +113,22 @@ impl<'s> Assembler<'s> {
         Ok(*self.current.insert(*block))
     }
 
-    fn add_instruction(&mut self, inst: &Instruction, names: &Names<'s>, location: Location, offset: usize) -> Result<(), ReadError> {
+    fn add_instruction(
+        &mut self,
+        inst: &Instruction,
+        names: &Names<'s>,
+        location: Location,
+        offset: usize,
+    ) -> Result<(), ReadError> {
         let block = match self.current {
             Some(block) => block,
             None => self.start_block("", offset)?,
         };
         if self.last_opcode().is_some_and(Opcode::is_terminator) {
-            return Err(ReadError::new(offset, "this instruction follows a terminator, so it needs a block label"));
+            return Err(ReadError::new(
+                offset,
+                "this instruction follows a terminator, so it needs a block label",
+            ));
         }
         let (result_names, operand_names) = names.values.split_at(inst.named_results);
         let mut operand_names = operand_names.iter();
@@ -130,7 +148,14 @@ impl<'s> Assembler<'s> {
         }
         let targets: SmallVec<[Block; 4]> = names.blocks.iter().map(|label| self.target(label)).collect();
         let origin = self.function.add_origin(offset as u32, location);
-        let id = self.function.insert_defining(Position::End(block), inst.form, &operands, &targets, &results, origin);
+        let id = self.function.insert_defining(
+            Position::End(block),
+            inst.form,
+            &operands,
+            &targets,
+            &results,
+            origin,
+        );
         if let [_, _, ..] = result_names {
             self.check_distinct(id, result_names)?;
         }
@@ -146,7 +171,9 @@ impl<'s> Assembler<'s> {
     /// A name that is given to two results of one instruction ends up defined by the later one.
     fn check_distinct(&self, inst: InstId, names: &[&'s str]) -> Result<(), ReadError> {
         let mut results = self.function.results(inst).iter().zip(names).zip(0..);
-        match results.find(|&((&value, _), index)| self.function.definition(value) != Definition::Result(inst, index)) {
+        match results
+            .find(|&((&value, _), index)| self.function.definition(value) != Definition::Result(inst, index))
+        {
             Some(((_, name), _)) => Err(self.error_at(name, format!("redefinition of value '{name}'"))),
             None => Ok(()),
         }
@@ -162,7 +189,11 @@ impl<'s> Assembler<'s> {
 
     fn define(&mut self, name: &'s str) -> Result<Value, ReadError> {
         let value = *self.values.slot(name).get_or_insert_with(|| self.function.undef(None));
-        if self.function.is_undef(value) { Ok(value) } else { Err(self.error_at(name, format!("redefinition of value '{name}'"))) }
+        if self.function.is_undef(value) {
+            Ok(value)
+        } else {
+            Err(self.error_at(name, format!("redefinition of value '{name}'")))
+        }
     }
 
     fn target(&mut self, label: &'s str) -> Block {
@@ -179,12 +210,17 @@ impl<'s> Assembler<'s> {
 
     /// Checks that the current block, which ends at `offset`, has a terminator or may have one.
     pub fn check_terminator(&self, offset: usize) -> Result<(), ReadError> {
-        if self.current.is_none() || self.last_opcode().is_some_and(|last| last.is_terminator() || last == Opcode::Unknown) {
+        if self.current.is_none()
+            || self.last_opcode().is_some_and(|last| last.is_terminator() || last == Opcode::Unknown)
+        {
             return Ok(());
         }
         let last = self.current.and_then(|block| self.function.terminator(block));
         let offset = last.map_or(offset, |last| self.function.origin(last).offset as usize);
-        Err(ReadError::new(offset, "the block ends here with no terminator, such as 'br', 'return' or 'unreachable'"))
+        Err(ReadError::new(
+            offset,
+            "the block ends here with no terminator, such as 'br', 'return' or 'unreachable'",
+        ))
     }
 
     /// Checks that every name that was used has been defined.
@@ -192,7 +228,11 @@ impl<'s> Assembler<'s> {
         if let Some(&(name, _)) = self.early_values.iter().find(|(_, value)| self.function.is_undef(*value)) {
             return Err(self.error_at(name, format!("use of undefined value '{name}'")));
         }
-        match self.early_blocks.iter().find(|label| self.blocks.slot(label).is_some_and(|(_, is_placed)| !is_placed)) {
+        match self
+            .early_blocks
+            .iter()
+            .find(|label| self.blocks.slot(label).is_some_and(|(_, is_placed)| !is_placed))
+        {
             Some(label) => Err(self.error_at(label, format!("use of undefined block '{label}'"))),
             None => Ok(()),
         }

@@ -39,10 +39,13 @@ pub(super) fn read_body<'s>(
                 callee_name = read_comment_line(source[at + 2..end].trim_ascii(), assembler);
                 end
             }
-            [b'/', b'*', ..] => skip_block_comment(text, at).ok_or_else(|| ReadError::new(at, "unclosed '/*'"))?,
+            [b'/', b'*', ..] => {
+                skip_block_comment(text, at).ok_or_else(|| ReadError::new(at, "unclosed '/*'"))?
+            }
             [b'[', ..] if !assembler.has_blocks() => {
                 let length = source[at..].find([']', '}']).filter(|length| text[at + length] == b']');
-                let end = at + length.ok_or_else(|| ReadError::new(at, "unclosed '[' in the function's effects"))?;
+                let end = at
+                    + length.ok_or_else(|| ReadError::new(at, "unclosed '[' in the function's effects"))?;
                 effects.push(Symbol::new(&source[at + 1..end]));
                 end + 1
             }
@@ -50,7 +53,9 @@ pub(super) fn read_body<'s>(
                 let (end, callee_name) = (line_end(text, at), callee_name.take());
                 names.clear();
                 match cache.as_mut().and_then(|cache| cache.read(&source[at..end], callee_name, &mut names)) {
-                    Some(line) => assembler.add(line.statement, &names, with_notes(line.location, line.comment), at).map(|()| end),
+                    Some(line) => assembler
+                        .add(line.statement, &names, with_notes(line.location, line.comment), at)
+                        .map(|()| end),
                     None => read_statement(source, at, callee_name, assembler),
                 }?
             }
@@ -69,7 +74,8 @@ fn read_statement<'s>(
     callee_name: Option<&str>,
     assembler: &mut Assembler<'s>,
 ) -> Result<usize, ReadError> {
-    let (text, lexemes, mut names) = (source.as_bytes(), lex_plainly(Rule::statement, source, start)?, Names::default());
+    let (text, lexemes, mut names) =
+        (source.as_bytes(), lex_plainly(Rule::statement, source, start)?, Names::default());
     let statement = Statement::new(source, &lexemes, callee_name, &mut names)?;
     let mut end = lexemes.last().map_or(start, |last| last.end);
     let location = match &statement {

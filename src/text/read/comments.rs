@@ -26,13 +26,17 @@ pub(super) fn is_compiler_output(source: &str, spans: &[Span]) -> bool {
         let text = &source[span.range.clone()];
         match span.kind {
             SpanKind::Comment => {
-                let names_table = |next: &Span| next.blank_lines == 0 && matches!(next.kind, SpanKind::Text(TextKind::Other, _));
+                let names_table = |next: &Span| {
+                    next.blank_lines == 0 && matches!(next.kind, SpanKind::Text(TextKind::Other, _))
+                };
                 let has_its_place = is_attached(spans, index)
                     || spans.get(index + 1).is_some_and(names_table)
                     || text.starts_with("// Mappings from");
                 has_its_place && text.starts_with("// ") && !text.lines().any(is_directive)
             }
-            SpanKind::Function if text.ends_with('}') => source[span.range.end..].starts_with(" // end sil function"),
+            SpanKind::Function if text.ends_with('}') => {
+                source[span.range.end..].starts_with(" // end sil function")
+            }
             SpanKind::Text(_, has_comments) => !has_comments,
             _ => true,
         }
@@ -43,6 +47,7 @@ pub(super) fn is_compiler_output(source: &str, spans: &[Span]) -> bool {
 pub(super) fn pasted_name(comment: &str) -> &str {
     let lines = comment.rsplit('\n').take_while(|line| line.starts_with("// ") && !is_directive(line));
     let (count, length) = lines.fold((0, 0), |(count, length), line| (count + 1, length + line.len() + 1));
-    let ends_with_isolation = || comment.rsplit('\n').next().is_some_and(|line| line.starts_with("// Isolation: "));
+    let ends_with_isolation =
+        || comment.rsplit('\n').next().is_some_and(|line| line.starts_with("// Isolation: "));
     if count == 1 + usize::from(ends_with_isolation()) { &comment[comment.len() + 1 - length..] } else { "" }
 }

@@ -29,7 +29,8 @@ impl Lexeme {
 
 /// The lexemes of the statement or header at `start`.
 pub(super) fn lex(entry: Rule, source: &str, start: usize) -> Result<Vec<Lexeme>, ReadError> {
-    let pairs = generated::Grammar::parse(entry, &source[start..]).map_err(|error| explain(&error, source, start))?;
+    let pairs =
+        generated::Grammar::parse(entry, &source[start..]).map_err(|error| explain(&error, source, start))?;
     let lexeme = |pair: pest::iterators::Pair<Rule>| {
         let span = pair.as_span();
         Lexeme { rule: pair.as_rule(), start: start + span.start(), end: start + span.end() }
@@ -41,7 +42,9 @@ fn explain(error: &pest::error::Error<Rule>, source: &str, start: usize) -> Read
     let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
     let wanted: &[Rule] = match &error.variant {
         ErrorVariant::ParsingError { positives, .. } => positives,
-        ErrorVariant::CustomError { .. } => return ReadError::new(start, "this statement is nested too deeply"),
+        ErrorVariant::CustomError { .. } => {
+            return ReadError::new(start, "this statement is nested too deeply");
+        }
     };
     let by_priority = [
         (Rule::close_round, "')' or ','"),

@@ -12,7 +12,8 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, ReadError> {
     }
     let mut text = String::from_utf8(bytes).map_err(|error| {
         let valid = String::from_utf8_lossy(&error.as_bytes()[..error.utf8_error().valid_up_to()]);
-        let (line, column) = (valid.split('\n').count(), valid.rsplit('\n').next().map_or(0, |line| line.chars().count()));
+        let (line, column) =
+            (valid.split('\n').count(), valid.rsplit('\n').next().map_or(0, |line| line.chars().count()));
         let message = format!(
             "line {line}, column {} is not UTF-8; the input must be UTF-8 text, as 'swiftc -emit-sil' prints",
             column + 1

@@ -37,7 +37,12 @@ pub(super) struct Symbolic {
 }
 
 /// Reads the `sil` or `sil_global` at `span.start`. The span's end is only a guess.
-pub(super) fn read_symbolic(source: &str, span: Range<usize>, comment: &str, path: ReadPath) -> Result<Symbolic, ReadError> {
+pub(super) fn read_symbolic(
+    source: &str,
+    span: Range<usize>,
+    comment: &str,
+    path: ReadPath,
+) -> Result<Symbolic, ReadError> {
     let cached = |cache: &mut LineCache| read_with(source, span.clone(), comment, Some(cache)).ok();
     match (path == ReadPath::Cached).then(|| CACHE.with_borrow_mut(cached)).flatten() {
         Some(read) => Ok(read),
@@ -45,7 +50,12 @@ pub(super) fn read_symbolic(source: &str, span: Range<usize>, comment: &str, pat
     }
 }
 
-fn read_with(source: &str, span: Range<usize>, comment: &str, mut cache: Option<&mut LineCache>) -> Result<Symbolic, ReadError> {
+fn read_with(
+    source: &str,
+    span: Range<usize>,
+    comment: &str,
+    mut cache: Option<&mut LineCache>,
+) -> Result<Symbolic, ReadError> {
     let (text, start) = (source.as_bytes(), span.start);
     let is_global = source[start..].starts_with("sil_global");
     let (header, end) = read_header(source, start, comment, cache.as_deref_mut())?;
@@ -68,11 +78,19 @@ fn read_with(source: &str, span: Range<usize>, comment: &str, mut cache: Option<
     Ok(Symbolic { function: assembler.function, omits_types: assembler.omits_types, end: close + 1 })
 }
 
-fn read_header(source: &str, start: usize, comment: &str, cache: Option<&mut LineCache>) -> Result<(Header, usize), ReadError> {
+fn read_header(
+    source: &str,
+    start: usize,
+    comment: &str,
+    cache: Option<&mut LineCache>,
+) -> Result<(Header, usize), ReadError> {
     let end = line_end(source.as_bytes(), start);
     let line = source[start..end].trim_ascii_end();
     let stands_alone = matches!(source.as_bytes()[end..], [] | [b'\n'] | [b'\n', b'\n' | b's' | b'/', ..]);
-    let code = line.strip_suffix(" {").map(|code| code.strip_suffix(" =").unwrap_or(code)).or(stands_alone.then_some(line));
+    let code = line
+        .strip_suffix(" {")
+        .map(|code| code.strip_suffix(" =").unwrap_or(code))
+        .or(stands_alone.then_some(line));
     if let Some((code, cache)) = code.zip(cache)
         && let Some(lexemes) = cache.skeletons.lex(Rule::header, code)
     {
@@ -87,7 +105,9 @@ fn header(source: &str, lexemes: &[Lexeme], comment: &str, offset: usize) -> Res
     for &lexeme in &lexemes[1..] {
         match piece(source, lexeme) {
             Piece::Word(word) if linkage.is_none() && attributes.is_empty() => linkage = Some(word),
-            Piece::Word(word) => return Err(ReadError::new(offset, format!("unexpected '{word}' in a declaration"))),
+            Piece::Word(word) => {
+                return Err(ReadError::new(offset, format!("unexpected '{word}' in a declaration")));
+            }
             Piece::Attribute(attribute) => attributes.push(attribute),
             Piece::Global(global) => name = Some(global),
             Piece::Type(written) => ty = Some(written),
@@ -110,7 +130,8 @@ pub(super) fn read_scope(source: &str, span: Range<usize>, path: ReadPath) -> Re
         Some(pieces) => pieces,
         None => pieces(source, &lex_plainly(Rule::statement, source, span.start)?),
     };
-    let form = "expected 'sil_scope N { [loc \"file\":line:column] parent N|@function : $Type [inlined_at N] }'";
+    let form =
+        "expected 'sil_scope N { [loc \"file\":line:column] parent N|@function : $Type [inlined_at N] }'";
     scope(&pieces).ok_or_else(|| ReadError::new(span.start, form))
 }
 

@@ -3,19 +3,44 @@
 use std::ops::Range;
 
 use super::ReadError;
-use super::scan::{is_name_byte, line_end, skip_backticked, skip_block_comment, skip_name, skip_space, skip_string, skip_while};
+use super::scan::{
+    is_name_byte, line_end, skip_backticked, skip_block_comment, skip_name, skip_space, skip_string,
+    skip_while,
+};
 use crate::ir::TextKind;
 
 const DECLARATION_KEYWORDS: [&str; 21] = [
-    "import", "class", "struct", "enum", "protocol", "extension", "actor", "func", "var", "let", "typealias", "init",
-    "subscript", "operator", "precedencegroup", "macro", "where", "public", "private", "internal", "final",
+    "import",
+    "class",
+    "struct",
+    "enum",
+    "protocol",
+    "extension",
+    "actor",
+    "func",
+    "var",
+    "let",
+    "typealias",
+    "init",
+    "subscript",
+    "operator",
+    "precedencegroup",
+    "macro",
+    "where",
+    "public",
+    "private",
+    "internal",
+    "final",
 ];
 
 /// Whether a top-level line can start a Swift declaration, or continue one.
 pub(super) fn starts_swift_declaration(line: &str) -> bool {
-    let is_continuation = line.starts_with(['@', '#', '{', ':', '=', ',', '&', '<', ';']) || line.starts_with("->");
+    let is_continuation =
+        line.starts_with(['@', '#', '{', ':', '=', ',', '&', '<', ';']) || line.starts_with("->");
     let words = line.split(|each: char| !each.is_alphanumeric() && each != '_');
-    is_continuation || (line.starts_with(char::is_alphabetic) && words.take(8).any(|word| DECLARATION_KEYWORDS.contains(&word)))
+    is_continuation
+        || (line.starts_with(char::is_alphabetic)
+            && words.take(8).any(|word| DECLARATION_KEYWORDS.contains(&word)))
 }
 
 /// Where the item at `start` ends, and whether it holds comments that the compiler did not write.
@@ -42,7 +67,12 @@ pub(super) fn without_comments(source: &str, range: Range<usize>, kind: TextKind
 }
 
 /// Finds the first newline outside brackets that is not followed by an opening brace.
-fn walk(source: &str, start: usize, kind: TextKind, mut on_comment: impl FnMut(Range<usize>)) -> Result<usize, ReadError> {
+fn walk(
+    source: &str,
+    start: usize,
+    kind: TextKind,
+    mut on_comment: impl FnMut(Range<usize>),
+) -> Result<usize, ReadError> {
     const IS_SPECIAL: [bool; 256] = super::scan::byte_set(b"()[]{}\"`/\n");
     let (text, mut at, mut open) = (source.as_bytes(), start, Vec::new());
     loop {
@@ -95,13 +125,16 @@ fn starts_sil_item(text: &[u8]) -> bool {
 
 /// The compiler puts the demangled name of a table's entry after it, behind a tab.
 fn is_name_comment(before: &[u8], comment: &str) -> bool {
-    let follows_code = matches!(before, [.., last, b'\t'] if is_name_byte(*last) || last.is_ascii_punctuation());
+    let follows_code =
+        matches!(before, [.., last, b'\t'] if is_name_byte(*last) || last.is_ascii_punctuation());
     follows_code && !super::comments::is_directive(comment)
 }
 
 fn unclosed(text: &[u8], at: usize) -> ReadError {
     match text[at] {
-        open @ (b'(' | b'[' | b'{') => ReadError::new(at, format!("this '{}' is never closed", char::from(open))),
+        open @ (b'(' | b'[' | b'{') => {
+            ReadError::new(at, format!("this '{}' is never closed", char::from(open)))
+        }
         _ => ReadError::new(at, "this declaration is not finished"),
     }
 }

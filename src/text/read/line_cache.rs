@@ -42,7 +42,12 @@ pub(super) struct Line<'c, 's> {
 
 impl LineCache {
     /// Reads a line that has no indentation and no newline, and adds its names to `names`.
-    pub fn read<'s>(&mut self, line: &'s str, callee_name: Option<&str>, names: &mut Names<'s>) -> Option<Line<'_, 's>> {
+    pub fn read<'s>(
+        &mut self,
+        line: &'s str,
+        callee_name: Option<&str>,
+        names: &mut Names<'s>,
+    ) -> Option<Line<'_, 's>> {
         let (code, comment) = self.blank_values(line, names)?;
         let location = self.take_location();
         self.blank_labels(code, names);
@@ -63,11 +68,16 @@ impl LineCache {
         let (code, mut names) = (&self.key[..length], Names::default());
         let lexemes = self.skeletons.lex(Rule::statement, code)?;
         let statement = Statement::new(code, lexemes, callee_name, &mut names).ok()?;
-        let has_own_location = matches!(&statement, Statement::Instruction(inst) if inst.location != Location::default());
+        let has_own_location =
+            matches!(&statement, Statement::Instruction(inst) if inst.location != Location::default());
         if has_own_location || names.blocks.iter().any(|&name| name != BLOCK) {
             return None;
         }
-        self.statements.push(Known { statement, value_names: names.values.len(), block_names: names.blocks.len() });
+        self.statements.push(Known {
+            statement,
+            value_names: names.values.len(),
+            block_names: names.blocks.len(),
+        });
         self.indices.insert(self.key.as_str().into(), self.statements.len() - 1);
         Some(self.statements.len() - 1)
     }
@@ -100,7 +110,8 @@ impl LineCache {
     }
 
     fn is_float_note(&self, before: &[u8], after: &[u8]) -> bool {
-        matches!(after, [b' ', b'0'..=b'9' | b'+' | b'-' | b'N', ..]) && before.starts_with(b" = float_literal ")
+        matches!(after, [b' ', b'0'..=b'9' | b'+' | b'-' | b'N', ..])
+            && before.starts_with(b" = float_literal ")
     }
 
     /// Takes the location off the key, if it is spaced as the compiler spaces it.

@@ -51,7 +51,9 @@ pub fn read(source: &str, options: &ReadOptions) -> Result<Vec<Module>, ReadErro
         let (spans, trailing_lines) = split::split(source, ends)?;
         let parts = into_parts(&spans);
         let last = parts.len() - 1;
-        let read_part = |(index, part)| module::read_module(source, part, if index == last { trailing_lines } else { 0 }, options);
+        let read_part = |(index, part)| {
+            module::read_module(source, part, if index == last { trailing_lines } else { 0 }, options)
+        };
         parts.into_iter().enumerate().map(read_part).collect::<Result<Vec<_>, _>>()
     };
     let modules = attempt(Ends::Guessed).or_else(|_| attempt(Ends::Read));

@@ -31,10 +31,17 @@ struct Run {
     omits_types: bool,
 }
 
-pub(super) fn read_module(source: &str, spans: &[Span], trailing_lines: u32, options: &ReadOptions) -> Result<Module, ReadError> {
-    let reader = ModuleReader { source, spans, options, is_compiler_output: is_compiler_output(source, spans) };
+pub(super) fn read_module(
+    source: &str,
+    spans: &[Span],
+    trailing_lines: u32,
+    options: &ReadOptions,
+) -> Result<Module, ReadError> {
+    let reader =
+        ModuleReader { source, spans, options, is_compiler_output: is_compiler_output(source, spans) };
     let stage = reader.stage()?;
-    let runs: Vec<_> = reader.runs().into_par_iter().with_max_len(1).map(|run| reader.read_run(run)).collect();
+    let runs: Vec<_> =
+        reader.runs().into_par_iter().with_max_len(1).map(|run| reader.read_run(run)).collect();
     let runs = runs.into_iter().collect::<Result<Vec<Run>, _>>()?;
     let is_typeless = runs.iter().any(|run| run.omits_types);
     let mut items = Vec::with_capacity(runs.iter().map(|run| run.items.len()).sum::<usize>() + 1);
@@ -69,11 +76,15 @@ pub(super) fn read_module(source: &str, spans: &[Span], trailing_lines: u32, opt
 
 fn declarations(items: &[Item]) -> Arc<LazyDeclarations> {
     let declares = |item: &Item| match &item.kind {
-        ItemKind::Text(TextKind::Swift | TextKind::WitnessTable | TextKind::Deinit, text) => Some(Arc::clone(text)),
+        ItemKind::Text(TextKind::Swift | TextKind::WitnessTable | TextKind::Deinit, text) => {
+            Some(Arc::clone(text))
+        }
         _ => None,
     };
     let chunks: Vec<Arc<str>> = items.iter().filter_map(declares).collect();
-    Arc::new(LazyLock::new(Box::new(move || parse_declarations(&chunks.iter().map(|chunk| &**chunk).collect::<Vec<_>>()))))
+    Arc::new(LazyLock::new(Box::new(move || {
+        parse_declarations(&chunks.iter().map(|chunk| &**chunk).collect::<Vec<_>>())
+    })))
 }
 
 impl ModuleReader<'_> {
@@ -85,7 +96,8 @@ impl ModuleReader<'_> {
         }
         let start = span.range.start + "sil_stage".len();
         let name = self.source[start..span.range.end].trim_ascii();
-        let stage = [Stage::Raw, Stage::Canonical, Stage::Lowered].into_iter().find(|stage| stage.name() == name);
+        let stage =
+            [Stage::Raw, Stage::Canonical, Stage::Lowered].into_iter().find(|stage| stage.name() == name);
         stage.ok_or_else(|| ReadError::expected(self.source, start, "'raw', 'canonical' or 'lowered'"))
     }
 
@@ -111,11 +123,16 @@ impl ModuleReader<'_> {
                 SpanKind::Comment if !self.is_compiler_output || is_attached(self.spans, index) => continue,
                 SpanKind::Comment | SpanKind::Stage | SpanKind::Banner => kept(TextKind::Other, text),
                 SpanKind::Text(kind, false) => kept(kind, text),
-                SpanKind::Text(kind, true) => kept(kind, &without_comments(self.source, span.range.clone(), kind)),
-                SpanKind::Scope => ItemKind::Scope(read_scope(self.source, span.range.clone(), self.options.path)?),
+                SpanKind::Text(kind, true) => {
+                    kept(kind, &without_comments(self.source, span.range.clone(), kind))
+                }
+                SpanKind::Scope => {
+                    ItemKind::Scope(read_scope(self.source, span.range.clone(), self.options.path)?)
+                }
                 SpanKind::Function | SpanKind::Global => {
                     let above = index.checked_sub(1).filter(|&above| is_attached(self.spans, above));
-                    let comment = above.map(|above| &self.spans[above]).filter(|span| span.kind == SpanKind::Comment);
+                    let comment =
+                        above.map(|above| &self.spans[above]).filter(|span| span.kind == SpanKind::Comment);
                     blank_lines = comment.map_or(blank_lines, |comment| comment.blank_lines);
                     self.read_symbol(span, comment, &mut run)?
                 }

@@ -138,7 +138,9 @@ pub(super) fn skip_type(text: &[u8], mut at: usize) -> Option<usize> {
     loop {
         at = skip_term(text, at)?;
         let mut next = at;
-        while let Some(effect) = [&b" async"[..], b" throws"].iter().find(|word| text[next..].starts_with(word)) {
+        while let Some(effect) =
+            [&b" async"[..], b" throws"].iter().find(|word| text[next..].starts_with(word))
+        {
             next += effect.len();
         }
         at = match text[next..] {
@@ -163,7 +165,11 @@ fn skip_term(text: &[u8], mut at: usize) -> Option<usize> {
             _ => {
                 let end = skip_name(text, at);
                 match (&text[at..end], &text[end..]) {
-                    (b"any" | b"each" | b"repeat", [b' ', next, ..]) if is_name_byte(*next) || *next == b'(' => end,
+                    (b"any" | b"each" | b"repeat", [b' ', next, ..])
+                        if is_name_byte(*next) || *next == b'(' =>
+                    {
+                        end
+                    }
                     (b"Pack", [b'{', ..]) => break skip_group(text, end)?,
                     ([b'a'..=b'z', ..] | b"" | b"_inherit" | b"_scope" | b"Pack", _) => return None,
                     _ => break end,

@@ -6,7 +6,9 @@
 use rustc_hash::FxHashMap;
 
 use super::grammar::{Lexeme, Rule, lex};
-use super::scan::{find_too_deep, is_name_byte, skip_backticked, skip_group, skip_name, skip_string, skip_type, skip_while};
+use super::scan::{
+    find_too_deep, is_name_byte, skip_backticked, skip_group, skip_name, skip_string, skip_type, skip_while,
+};
 use crate::text::MAX_NESTING;
 
 /// The lexemes of each skeleton seen so far.
@@ -43,7 +45,11 @@ impl Skeletons {
         };
         self.lexemes.clear();
         for lexeme in known.as_deref()? {
-            self.lexemes.push(Lexeme { rule: lexeme.rule, start: stretch(lexeme.start), end: stretch(lexeme.end) });
+            self.lexemes.push(Lexeme {
+                rule: lexeme.rule,
+                start: stretch(lexeme.start),
+                end: stretch(lexeme.end),
+            });
         }
         Some(&self.lexemes)
     }
@@ -78,15 +84,22 @@ fn lex_whole(entry: Rule, skeleton: &str) -> Option<Box<[Lexeme]>> {
 }
 
 enum Found {
-    Hole { end: usize, placeholder: &'static str },
-    Kept { end: usize },
+    Hole {
+        end: usize,
+        placeholder: &'static str,
+    },
+    Kept {
+        end: usize,
+    },
     /// The rest of the line is left for the grammar to read.
     Unusual,
 }
 
 fn find_hole(text: &[u8], at: usize) -> Found {
-    let hole = |end: Option<usize>, placeholder| end.map_or(Found::Unusual, |end| Found::Hole { end, placeholder });
-    let skip_symbol = |also: fn(u8) -> bool| skip_while(text, at + 1, |byte| is_name_byte(byte) || also(byte));
+    let hole =
+        |end: Option<usize>, placeholder| end.map_or(Found::Unusual, |end| Found::Hole { end, placeholder });
+    let skip_symbol =
+        |also: fn(u8) -> bool| skip_while(text, at + 1, |byte| is_name_byte(byte) || also(byte));
     match text[at..] {
         [b'$', ..] => hole(skip_type(text, at + 1), "$T"),
         [b'(' | b'<', ..] if follows_method(&text[..at]) => hole(skip_type(text, at), "()"),
@@ -114,5 +127,6 @@ fn find_hole(text: &[u8], at: usize) -> Found {
 /// Whether the text ends in `#Type.method : `.
 fn follows_method(before: &[u8]) -> bool {
     let before = before.strip_suffix(b" : ").unwrap_or_default();
-    before.iter().rev().find(|&&byte| !is_name_byte(byte) && !matches!(byte, b'.' | b'!' | b'$')) == Some(&b'#')
+    before.iter().rev().find(|&&byte| !is_name_byte(byte) && !matches!(byte, b'.' | b'!' | b'$'))
+        == Some(&b'#')
 }

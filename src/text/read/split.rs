@@ -53,7 +53,9 @@ pub(super) fn split(source: &str, ends: Ends) -> Result<(Vec<Span>, u32), ReadEr
         }
         let (kind, end) = classify(source, start, ends)?;
         match spans.last_mut() {
-            Some(last) if kind == SpanKind::Comment && last.kind == kind && blank_lines == 0 => last.range.end = end,
+            Some(last) if kind == SpanKind::Comment && last.kind == kind && blank_lines == 0 => {
+                last.range.end = end
+            }
             // A banner keeps its indentation.
             _ if kind == SpanKind::Banner => {
                 let indentation = text[at..start].iter().rev().take_while(|&&byte| byte == b' ').count();
@@ -71,7 +73,9 @@ pub(super) fn split(source: &str, ends: Ends) -> Result<(Vec<Span>, u32), ReadEr
 
 fn classify(source: &str, start: usize, ends: Ends) -> Result<(SpanKind, usize), ReadError> {
     let text = source.as_bytes();
-    let kept = |kind| scan_kept_text(source, start, kind).map(|(end, comments)| (SpanKind::Text(kind, comments), end));
+    let kept = |kind| {
+        scan_kept_text(source, start, kind).map(|(end, comments)| (SpanKind::Text(kind, comments), end))
+    };
     let symbolic_end = || match ends {
         Ends::Guessed => Ok(guess_end(text, start)),
         Ends::Read => read_symbolic(source, start..start, "", ReadPath::Cached).map(|read| read.end),
@@ -104,6 +108,7 @@ fn guess_end(text: &[u8], start: usize) -> usize {
     if !first_line.ends_with(b"{") {
         return body;
     }
-    let starts_line = |&at: &usize| text[..at].iter().rfind(|&&byte| byte != b' ' && byte != b'\t') == Some(&b'\n');
+    let starts_line =
+        |&at: &usize| text[..at].iter().rfind(|&&byte| byte != b' ' && byte != b'\t') == Some(&b'\n');
     memchr_iter(b'}', &text[body..]).map(|at| body + at).find(starts_line).map_or(text.len(), |at| at + 1)
 }

@@ -6,7 +6,8 @@ use super::ReadError;
 use super::grammar::{Lexeme, Rule};
 use super::scan::{line_end, skip_string};
 use crate::ir::{
-    Annotation, Form, Location, Opcode, Piece, ResultRule, SourcePosition, Symbol, Token, WrittenType, apply_shape,
+    Annotation, Form, Location, Opcode, Piece, ResultRule, SourcePosition, Symbol, Token, WrittenType,
+    apply_shape,
 };
 
 /// A line of a function's body, without the names of its values and blocks.
@@ -119,7 +120,12 @@ impl Instruction {
 }
 
 /// The tokens after the first lexeme, which is a mnemonic. Labels among them go to `blocks`.
-pub(super) fn tokens<'s>(source: &'s str, lexemes: &[Lexeme], opcode: Opcode, blocks: &mut Vec<&'s str>) -> Tokens {
+pub(super) fn tokens<'s>(
+    source: &'s str,
+    lexemes: &[Lexeme],
+    opcode: Opcode,
+    blocks: &mut Vec<&'s str>,
+) -> Tokens {
     let (mut tokens, mut depth) = (Tokens::new(), 0);
     for (index, pair) in lexemes.windows(2).enumerate() {
         let (previous, lexeme) = (pair[0], pair[1]);
@@ -144,7 +150,8 @@ pub(super) fn tokens<'s>(source: &'s str, lexemes: &[Lexeme], opcode: Opcode, bl
 
 /// In a terminator, a label is the word that ends a clause, but for its arguments and profile count.
 fn names_block(opcode: Opcode, previous: &str, word: &str, next: Option<&str>) -> bool {
-    let is_numbered = || word.strip_prefix("bb").is_some_and(|number| number.parse::<u32>().is_ok() || number == "_");
+    let is_numbered =
+        || word.strip_prefix("bb").is_some_and(|number| number.parse::<u32>().is_ok() || number == "_");
     let can_branch = opcode.is_terminator() || (opcode == Opcode::Unknown && is_numbered());
     can_branch && previous != "!" && matches!(next, None | Some("," | "(" | "!"))
 }
@@ -195,7 +202,9 @@ fn take_annotations(tokens: &mut Tokens, lexemes: &[Lexeme]) -> (SmallVec<[Opera
         if let Piece::Operand(annotation) = tokens[at].piece {
             let written_type = match tokens[at + 1..] {
                 _ if annotation == Annotation::Never => None,
-                [Token { piece: Piece::Punct(':'), .. }, Token { piece: Piece::Type(ty), .. }, ..] => Some(ty),
+                [Token { piece: Piece::Punct(':'), .. }, Token { piece: Piece::Type(ty), .. }, ..] => {
+                    Some(ty)
+                }
                 _ => None,
             };
             operands.push(Operand { is_undef: lexemes[at].rule == Rule::undef, written_type });
@@ -213,8 +222,11 @@ fn take_location(tokens: &mut Tokens) -> Location {
     let mut location = Location::default();
     let mut take_clause = |read: &mut dyn FnMut(&[Piece]) -> bool| {
         let tail = tokens.len().saturating_sub(8);
-        let Some(comma) = tokens[tail..].iter().rposition(|token| token.piece == Piece::Punct(',')) else { return };
-        let clause: SmallVec<[Piece; 8]> = tokens[tail + comma + 1..].iter().map(|token| token.piece).collect();
+        let Some(comma) = tokens[tail..].iter().rposition(|token| token.piece == Piece::Punct(',')) else {
+            return;
+        };
+        let clause: SmallVec<[Piece; 8]> =
+            tokens[tail + comma + 1..].iter().map(|token| token.piece).collect();
         if read(&clause) {
             tokens.truncate(tail + comma);
         }
@@ -224,7 +236,8 @@ fn take_location(tokens: &mut Tokens) -> Location {
         location.scope.is_some()
     });
     take_clause(&mut |clause| {
-        location.position = position(clause).filter(|(_, rest)| rest.is_empty()).map(|(position, _)| position);
+        location.position =
+            position(clause).filter(|(_, rest)| rest.is_empty()).map(|(position, _)| position);
         location.position.is_some()
     });
     location
@@ -246,6 +259,11 @@ pub(super) fn position(pieces: &[Piece]) -> Option<(SourcePosition, &[Piece])> {
         [Word(word), rest @ ..] if *word == "loc" => (false, rest),
         _ => return None,
     };
-    let [String(file), Punct(':'), Number(line), Punct(':'), Number(column), rest @ ..] = rest else { return None };
-    Some((SourcePosition { file: *file, line: line.parse().ok()?, column: column.parse().ok()?, is_implicit }, rest))
+    let [String(file), Punct(':'), Number(line), Punct(':'), Number(column), rest @ ..] = rest else {
+        return None;
+    };
+    Some((
+        SourcePosition { file: *file, line: line.parse().ok()?, column: column.parse().ok()?, is_implicit },
+        rest,
+    ))
 }

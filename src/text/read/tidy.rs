@@ -34,7 +34,11 @@ fn tidy_function(function: &mut Function, types: &ModuleTypes, is_function: bool
         function.set_written_type(value, function.written_type(value).map(|ty| speller.ty(ty, false)));
     }
     let own_type = function.header().ty;
-    let own_type = if is_function { speller.types.respell_signature().map_or(own_type, WrittenType::of) } else { speller.ty(own_type, false) };
+    let own_type = if is_function {
+        speller.types.respell_signature().map_or(own_type, WrittenType::of)
+    } else {
+        speller.ty(own_type, false)
+    };
     function.edit_header(|header| {
         header.ty = own_type;
         let is_mangled = header.name.starts_with('$') || header.name.starts_with("_T");
@@ -51,7 +55,10 @@ struct Speller<'m> {
 
 impl Speller<'_> {
     fn ty(&mut self, ty: WrittenType, is_formal: bool) -> WrittenType {
-        *self.known.entry((ty, is_formal)).or_insert_with(|| self.types.respell(ty, is_formal).map_or(ty, WrittenType::of))
+        *self
+            .known
+            .entry((ty, is_formal))
+            .or_insert_with(|| self.types.respell(ty, is_formal).map_or(ty, WrittenType::of))
     }
 
     fn form(&mut self, form: Form) -> Form {
@@ -64,7 +71,9 @@ impl Speller<'_> {
             Some(match piece {
                 Piece::Type(ty) => Piece::Type(self.ty(ty, false)),
                 Piece::FormalType(ty) if !names_method => Piece::FormalType(self.ty(ty, true)),
-                Piece::Substitutions(list) if form.opcode() != Opcode::OpenPackElement => Piece::Substitutions(self.ty(list, true)),
+                Piece::Substitutions(list) if form.opcode() != Opcode::OpenPackElement => {
+                    Piece::Substitutions(self.ty(list, true))
+                }
                 Piece::Number(digits) if form.opcode() == Opcode::IntegerLiteral => {
                     Piece::Number(signed_decimal(digits, form).unwrap_or(digits))
                 }
@@ -79,9 +88,12 @@ impl Speller<'_> {
 fn signed_decimal(digits: Symbol, form: Form) -> Option<Symbol> {
     let text = digits.replace('_', "");
     let (sign, magnitude) = text.strip_prefix('-').map_or((1, text.as_str()), |rest| (-1, rest));
-    let radix = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| magnitude.starts_with(prefix));
-    let magnitude = radix.map_or_else(|| magnitude.parse(), |(_, radix)| i128::from_str_radix(&magnitude[2..], radix));
-    let width = form.types().next()?.text().strip_prefix("Builtin.Int").and_then(|width| width.parse::<u32>().ok());
+    let radix =
+        [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find(|(prefix, _)| magnitude.starts_with(prefix));
+    let magnitude =
+        radix.map_or_else(|| magnitude.parse(), |(_, radix)| i128::from_str_radix(&magnitude[2..], radix));
+    let width =
+        form.types().next()?.text().strip_prefix("Builtin.Int").and_then(|width| width.parse::<u32>().ok());
     let unused_bits = width.filter(|width| (1..128).contains(width)).map_or(0, |width| 128 - width);
     Some(Symbol::new(&((sign * magnitude.ok()?) << unused_bits >> unused_bits).to_string()))
 }

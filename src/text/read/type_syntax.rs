@@ -9,10 +9,12 @@ use crate::text::swift::parse_type;
 /// Fails on the first type that cannot be parsed.
 pub(super) fn check(source: &str, module: &Module) -> Result<(), ReadError> {
     let in_globals = || module.globals().find_map(find_malformed);
-    let Some((ty, offset)) = module.functions().par_iter().find_map_first(find_malformed).or_else(in_globals) else {
+    let Some((ty, offset)) = module.functions().par_iter().find_map_first(find_malformed).or_else(in_globals)
+    else {
         return Ok(());
     };
-    let (inside, message) = parse_type(ty.text()).err().map(|error| (error.offset, error.message)).unwrap_or_default();
+    let (inside, message) =
+        parse_type(ty.text()).err().map(|error| (error.offset, error.message)).unwrap_or_default();
     let offset = offset as usize;
     // A type written over several lines is not found, and the error points at its statement.
     let offset = source[offset..].find(ty.text()).map_or(offset, |start| offset + start + inside);
@@ -23,7 +25,8 @@ pub(super) fn check(source: &str, module: &Module) -> Result<(), ReadError> {
 fn find_malformed(function: &Function) -> Option<(WrittenType, u32)> {
     let is_malformed = |ty: &WrittenType| ty.parsed().is_none();
     let header = function.header();
-    let annotations = (0..function.value_capacity()).filter_map(|index| function.written_type(Value::new(index)));
+    let annotations =
+        (0..function.value_capacity()).filter_map(|index| function.written_type(Value::new(index)));
     let other_spellings = function.other_spellings().iter().map(|&(_, ty)| ty);
     let anywhere = [header.ty].into_iter().chain(annotations).chain(other_spellings).find(is_malformed);
     anywhere.map(|ty| (ty, header.offset)).or_else(|| {
