@@ -302,7 +302,11 @@ impl<'a> FunctionPrinter<'a> {
 
     fn user_numbers(&self, value: Value) -> impl Iterator<Item = u32> {
         let by_type = self.dependencies.dependents(value).iter().copied();
-        let by_type = by_type.filter(|&inst| self.function.opcode(inst).has(Traits::TYPE_USER));
+        let by_type = by_type.filter(|&inst| match self.function.opcode(inst) {
+            // Its one operand is the definition of its type.
+            Opcode::WitnessMethod => self.function.operands(inst).is_empty(),
+            opcode => opcode.has(Traits::TYPE_USER),
+        });
         self.function.users(value).chain(by_type).map(|user| self.insts[user])
     }
 

@@ -1,6 +1,6 @@
 //! The buffer that SIL text is printed into.
 
-use unicode_width::UnicodeWidthStr;
+use unicode_width::UnicodeWidthChar;
 
 use crate::ir::{Piece, SourcePosition};
 
@@ -68,7 +68,12 @@ impl Out {
         const SPACES: &str = "                                                  // ";
         let line = &self.0[line_start..];
         let is_plain = line.as_bytes()[..line.len().min(COMMENT_COLUMN)].is_ascii();
-        let width = if is_plain { line.len() } else { line.width() };
+        let width = if is_plain { line.len() } else { line.chars().map(columns).sum() };
         self.text(&SPACES[width.min(COMMENT_COLUMN - 1)..])
     }
+}
+
+/// The compiler counts every pictograph as wide, also those that Unicode shows as text by default.
+fn columns(character: char) -> usize {
+    if ('\u{1F300}'..='\u{1F64F}').contains(&character) { 2 } else { character.width().unwrap_or(0) }
 }
