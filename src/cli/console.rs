@@ -1,0 +1,53 @@
+//! The standard streams of a run, which are buffers when a test runs the command in process.
+
+use std::io::{self, Read, Write};
+
+use anyhow::Result;
+
+use super::diagnostic;
+
+/// A failure whose diagnostics have been written already.
+#[derive(Debug, thiserror::Error)]
+#[error("errors were reported")]
+pub struct Reported;
+
+/// Where a run reads and writes.
+pub struct Console<'a> {
+    pub input: &'a mut (dyn Read + Send),
+    pub out: &'a mut (dyn Write + Send),
+    pub err: &'a mut (dyn Write + Send),
+    /// Whether `err` takes colour.
+    pub color: bool,
+    /// Whether the process ends with this run, so that freeing memory is wasted time.
+    pub owns_process: bool,
+}
+
+impl Console<'_> {
+    /// Calls `run` with the process's own streams.
+    pub fn with_standard_streams<T>(run: impl FnOnce(&mut Console) -> T) -> T {
+        run(&mut Console {
+            input: &mut io::stdin(),
+            out: &mut io::stdout(),
+            err: &mut io::stderr(),
+            color: anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never,
+            owns_process: true,
+        })
+    }
+
+    /// Writes to standard error. A failure to do so has nowhere to be reported.
+    pub fn say(&mut self, text: &str) {
+        let _ = self.err.write_all(text.as_bytes());
+    }
+
+    /// Reports the result of a run, and returns whether it succeeded. A closed pipe is no failure.
+    pub fn conclude(&mut self, result: Result<()>) -> bool {
+        let Err(error) = result.and_then(|()| Ok(self.out.flush()?)) else { return true };
+        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+            return true;
+        }
+        if !error.is::<Reported>() {
+            self.say(&diagnostic::plain_error(&format!("{error:#}"), self.color));
+        }
+        false
+    }
+}

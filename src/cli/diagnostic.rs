@@ -1,0 +1,36 @@
+//! Rendering errors and remarks with the lines that they point at.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet, Title};
+
+use super::source::Source;
+
+/// At most this many bytes are shown on each side of a place, so that a huge line costs nothing.
+const CONTEXT_BYTES: usize = 200;
+
+/// A titled excerpt of `source` that marks the word at `offset`.
+pub fn excerpt<'a>(title: Title<'a>, source: &'a Source, offset: usize, label: Option<String>) -> Group<'a> {
+    let place = source.position(offset);
+    let before = &place.before[place.before.ceil_char_boundary(place.before.len().saturating_sub(CONTEXT_BYTES))..];
+    let after = &place.after[..place.after.floor_char_boundary(CONTEXT_BYTES)];
+    let code = after.split_once(" // ").map_or(after, |(code, _comment)| code).trim_end();
+    let word = code.find([' ', ',']).unwrap_or(code.len());
+    let mark = AnnotationKind::Primary.span(before.len()..before.len() + word).label(label);
+    let snippet = Snippet::source(format!("{before}{code}")).line_start(place.line).annotation(mark);
+    title.element(Origin::path(&source.name).line(place.line).char_column(place.column)).element(snippet)
+}
+
+/// The text of a diagnostic, with a final newline.
+pub fn render(groups: &[Group], color: bool) -> String {
+    let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+    renderer.render(groups) + "\n"
+}
+
+/// An error at a place in `source`.
+pub fn error_at(source: &Source, offset: usize, message: &str, color: bool) -> String {
+    render(&[excerpt(Level::ERROR.primary_title(message), source, offset, None)], color)
+}
+
+/// An error that has no place.
+pub fn plain_error(message: &str, color: bool) -> String {
+    render(&[Group::with_title(Level::ERROR.primary_title(message))], color)
+}

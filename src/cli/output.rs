@@ -1,0 +1,61 @@
+//! Writing files so that a failure harms none.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::source::STANDARD_STREAM;
+
+/// Somewhere to write that a worker thread can use.
+pub type Sink<'a> = &'a mut (dyn Write + Send);
+
+/// As many links as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// Calls `write` on `standard_output` if `path` is `-`, and otherwise on the file.
+pub fn write_to(path: &Path, standard_output: Sink, write: impl FnOnce(Sink) -> io::Result<()>) -> Result<()> {
+    if path == STANDARD_STREAM {
+        write(standard_output).context("cannot write to standard output")
+    } else {
+        write_file(path, write)
+    }
+}
+
+/// Gives a file new contents. It keeps its old ones unless all of the new ones were written.
+pub fn write_file(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> Result<()> {
+    replace(path, write).with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn replace(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> io::Result<()> {
+    // Opening first makes a read-only file an error, which a rename over it would not be.
+    let permissions = match OpenOptions::new().append(true).open(path) {
+        Ok(mut file) if !file.metadata()?.is_file() => return write(&mut file),
+        Ok(file) => Some(file.metadata()?.permissions()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let target = follow_links(path);
+    if target.starts_with("/proc") || target.starts_with("/dev/fd") {
+        // The name of an open descriptor, as `/dev/stdout` is: the caller holds this very file.
+        return write(&mut OpenOptions::new().append(true).open(path)?);
+    }
+    let folder = target.parent().unwrap_or(Path::new(""));
+    let mut draft = tempfile::Builder::new().prefix(".sil-opt-rs-").make_in(folder, |name| File::create_new(name))?;
+    if let Some(permissions) = permissions {
+        draft.as_file().set_permissions(permissions)?;
+    }
+    write(draft.as_file_mut())?;
+    draft.persist(target)?;
+    Ok(())
+}
+
+/// The file that `path` names, which need not exist yet.
+fn follow_links(path: &Path) -> PathBuf {
+    let next = |link: &PathBuf| {
+        let is_descriptor = link.starts_with("/proc") || link.starts_with("/dev/fd");
+        Some(link.parent().filter(|_| !is_descriptor)?.join(fs::read_link(link).ok()?))
+    };
+    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default()
+}

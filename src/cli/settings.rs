@@ -1,0 +1,118 @@
+//! What the flags ask for.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ArgMatches;
+
+use super::flags::Unknown;
+use super::source::STANDARD_STREAM;
+use crate::ir::Stage;
+use crate::passes;
+use crate::pipeline::{Options, Pass, RemarkFilter};
+use crate::text::PrintOptions;
+use crate::typing::TypeOptions;
+
+/// A thread pays for its start only if it gets this much input.
+const BYTES_PER_THREAD: u64 = 32 << 10;
+
+/// An entry of the list of passes.
+#[derive(Clone, Copy)]
+enum Request {
+    Pass(&'static Pass<'static>),
+    Default,
+}
+
+/// The settings of one run of the optimizer.
+pub struct Settings {
+    pub inputs: Vec<PathBuf>,
+    pub output: PathBuf,
+    pub options: Options,
+    pub verify_input: bool,
+    pub verify_passes: bool,
+    pub stats: bool,
+    requests: Vec<Request>,
+    threads: Option<NonZeroUsize>,
+}
+
+impl Settings {
+    pub fn new(matches: &ArgMatches) -> Result<Self> {
+        let is_on = |name| matches.get_one(name) == Some(&true);
+        let mut inputs = values(matches, "inputs");
+        if inputs.is_empty() {
+            inputs.push(STANDARD_STREAM.into());
+        }
+        let options = Options {
+            types: type_options(matches)?,
+            print: PrintOptions {
+                operand_types: matches.get_one("sil-print-types").copied(),
+                omit_debug_info: matches.get_one("sil-print-debuginfo") == Some(&false),
+            },
+            remarks: remark_filter(&values(matches, "remarks"))?,
+            expand_all_aggregates: is_on("enable-expand-all"),
+            disable_loop_arc: matches.get_one("enable-loop-arc") == Some(&false),
+        };
+        Ok(Self {
+            inputs,
+            output: matches.get_one("output").cloned().unwrap_or_else(|| STANDARD_STREAM.into()),
+            options,
+            verify_input: !is_on("sil-verify-none") && !is_on("sil-disable-input-verify"),
+            verify_passes: !is_on("sil-verify-none") && is_on("enable-sil-verify-all"),
+            stats: is_on("stats"),
+            requests: requests(matches)?,
+            threads: matches.get_one("threads").copied(),
+        })
+    }
+
+    /// The passes to run on a module at this stage.
+    pub fn passes(&self, stage: Stage) -> Vec<&'static Pass<'static>> {
+        let expand = |request: &Request| match *request {
+            Request::Pass(pass) => vec![pass],
+            Request::Default => passes::default_pipeline(stage),
+        };
+        self.requests.iter().flat_map(expand).collect()
+    }
+
+    /// How many threads to start; 0 for one on each core.
+    pub fn threads(&self) -> usize {
+        let is_small = |path: &PathBuf| {
+            path.metadata().is_ok_and(|file| file.is_file() && file.len() < BYTES_PER_THREAD)
+        };
+        let for_input = || usize::from(matches!(&self.inputs[..], [only] if is_small(only)));
+        self.threads.map_or_else(for_input, NonZeroUsize::get)
+    }
+}
+
+/// All the values of a flag.
+pub fn values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Vec<T> {
+    matches.get_many(name).into_iter().flatten().cloned().collect()
+}
+
+fn find_pass(name: &str) -> Result<&'static Pass<'static>, Unknown> {
+    let known = passes::all().flat_map(|pass| pass.aliases.iter().copied().chain([pass.name]));
+    passes::find(name).ok_or_else(|| Unknown::new("pass", "", name, known.chain(["default"])))
+}
+
+fn requests(matches: &ArgMatches) -> Result<Vec<Request>, Unknown> {
+    let flags = passes::all().map(|pass| pass.name).chain(["passes"]);
+    let uses = |flag| matches.indices_of(flag).into_iter().flatten().zip(values::<String>(matches, flag));
+    let mut names: Vec<_> = flags.flat_map(uses).filter(|(_, name)| !name.is_empty()).collect();
+    names.sort();
+    let request = |name: &str| if name == "default" { Ok(Request::Default) } else { find_pass(name).map(Request::Pass) };
+    names.iter().map(|(_, name)| request(name)).collect()
+}
+
+fn remark_filter(names: &[String]) -> Result<RemarkFilter, Unknown> {
+    Ok(if names.is_empty() {
+        RemarkFilter::Off
+    } else if names.iter().any(|name| name == "all") {
+        RemarkFilter::All
+    } else {
+        RemarkFilter::Only(names.iter().map(|name| Ok(find_pass(name)?.name)).collect::<Result<_, Unknown>>()?)
+    })
+}
+
+fn type_options(_matches: &ArgMatches) -> Result<TypeOptions> {
+    Ok(TypeOptions::default())
+}

@@ -1,0 +1,64 @@
+//! Input texts, and positions in them.
+
+use std::io::Read;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result, anyhow};
+
+use crate::text;
+
+/// The path that stands for a standard stream.
+pub const STANDARD_STREAM: &str = "-";
+
+/// A text and the name that diagnostics give it.
+pub struct Source {
+    pub name: String,
+    pub text: String,
+    line_starts: OnceLock<Vec<usize>>,
+}
+
+/// A place in a [`Source`].
+pub struct Position<'s> {
+    /// From 1.
+    pub line: usize,
+    /// From 1, in characters.
+    pub column: usize,
+    /// The line up to the place.
+    pub before: &'s str,
+    /// The line from the place on, without its newline.
+    pub after: &'s str,
+}
+
+impl Source {
+    pub fn new(name: impl Into<String>, text: String) -> Self {
+        Self { name: name.into(), text, line_starts: OnceLock::new() }
+    }
+
+    /// Reads a file, or `standard_input` for `-`.
+    pub fn load(path: &Path, standard_input: &mut dyn Read) -> Result<Self> {
+        let (name, bytes) = if path == STANDARD_STREAM {
+            let mut bytes = Vec::new();
+            ("<stdin>".to_owned(), standard_input.read_to_end(&mut bytes).map(|_| bytes))
+        } else {
+            (path.display().to_string(), std::fs::read(path))
+        };
+        let bytes = bytes.with_context(|| format!("cannot read {name}"))?;
+        let text = text::decode(bytes).map_err(|error| anyhow!("{name}: {}", error.message))?;
+        Ok(Self::new(name, text))
+    }
+
+    /// The place at a byte offset. The first call indexes the lines.
+    pub fn position(&self, offset: usize) -> Position<'_> {
+        let starts = self.line_starts.get_or_init(|| {
+            let later = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|newline| newline + 1);
+            std::iter::once(0).chain(later).collect()
+        });
+        // The end of the text is shown at the end of its last line.
+        let offset = self.text.floor_char_boundary(offset.min(self.text.trim_end_matches('\n').len()));
+        let line = starts.partition_point(|&start| start <= offset);
+        let end = starts.get(line).map_or(self.text.len(), |next| next - 1);
+        let (before, after) = (&self.text[starts[line - 1]..offset], &self.text[offset..end]);
+        Position { line, column: before.chars().count() + 1, before, after }
+    }
+}
