@@ -5,7 +5,7 @@ use std::ops::Deref;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-use super::{Remark, RemarkFilter};
+use super::{Remark, RemarkFilter, fault};
 use crate::analysis::{Facts, ModuleFacts};
 use crate::ir::{Function, Module};
 use crate::text::PrintOptions;
@@ -111,7 +111,8 @@ impl ModuleContext<'_> {
         let functions = module.functions_mut().par_iter_mut().filter(|function| is_open_to_passes(function));
         let runs = functions.fold(start, |(mut results, mut report), function| {
             let facts = &module_facts.of(function);
-            results.push(step(function, &mut FunctionContext { facts, options, report: &mut report }));
+            let cx = &mut FunctionContext { facts, options, report: &mut report };
+            results.push(fault::working_on(function, |function| step(function, cx)));
             (results, report)
         });
         let mut all = Vec::new();

@@ -3,9 +3,10 @@
 use rayon::prelude::*;
 
 use super::context::is_open_to_passes;
+use super::fault::{self, Fault};
 use super::{FunctionContext, ModuleContext, Options, Pass, PassBody, Report};
 use crate::analysis::{ModuleFacts, Summaries};
-use crate::ir::{Module, Stage};
+use crate::ir::{Function, Module, Stage, Symbol};
 
 /// Why a pipeline could not run.
 #[derive(Debug, thiserror::Error)]
@@ -13,10 +14,37 @@ pub enum PipelineError {
     /// The module is past the stage that passes work on.
     #[error("passes cannot run on 'sil_stage lowered'; use the output of -emit-sil or -emit-silgen")]
     Lowered,
+    /// A pass has a bug, and the module is half changed.
+    #[error("pass '{pass}' failed{}: {message}", function.map(|name| format!(" on function '{name}'")).unwrap_or_default())]
+    Panicked {
+        /// The pass.
+        pass: &'static str,
+        /// The function that it was working on, if it was one.
+        function: Option<Symbol>,
+        /// What the panic said.
+        message: String,
+    },
+}
+
+impl PipelineError {
+    fn of(pass: &Pass, Fault { function, message }: Fault) -> Self {
+        Self::Panicked { pass: pass.name, function, message }
+    }
 }
 
 /// Runs `passes` in order, and returns a report for each.
 pub fn run(
+    module: &mut Module,
+    facts: &mut ModuleFacts,
+    passes: &[&Pass],
+    options: &Options,
+) -> Result<Vec<Report>, PipelineError> {
+    run_on_first(usize::MAX, module, facts, passes, options)
+}
+
+/// Like [`run`], but function passes are given only the first `count` of the module's functions.
+pub fn run_on_first(
+    count: usize,
     module: &mut Module,
     facts: &mut ModuleFacts,
     passes: &[&Pass],
@@ -30,11 +58,15 @@ pub fn run(
     for group in passes.chunk_by(|first, second| is_function_pass(first) && is_function_pass(second)) {
         if let PassBody::Module(body) = group[0].body {
             let mut report = Report::new(options.remarks.admits(group[0].name));
-            body.run(module, &mut ModuleContext { facts, options, report: &mut report });
+            fault::catch(None, || {
+                body.run(module, &mut ModuleContext { facts, options, report: &mut report })
+            })
+            .map_err(|fault| PipelineError::of(group[0], fault))?;
             facts.summaries = Summaries::new(module);
             reports.push(report);
         } else {
-            reports.extend(run_function_passes(module, facts, group, options));
+            let count = count.min(module.functions().len());
+            reports.extend(run_function_passes(&mut module.functions_mut()[..count], facts, group, options)?);
         }
     }
     Ok(reports)
@@ -42,25 +74,28 @@ pub fn run(
 
 /// Runs the passes back to back on each function, while it is in the cache and its analyses are fresh.
 fn run_function_passes(
-    module: &mut Module,
+    functions: &mut [Function],
     facts: &ModuleFacts,
     passes: &[&Pass],
     options: &Options,
-) -> Vec<Report> {
+) -> Result<Vec<Report>, PipelineError> {
     let start =
         || passes.iter().map(|pass| Report::new(options.remarks.admits(pass.name))).collect::<Vec<_>>();
-    let functions = module.functions_mut().par_iter_mut().filter(|function| is_open_to_passes(function));
-    let runs = functions.fold(start, |mut reports, function| {
+    let functions = functions.par_iter_mut().filter(|function| is_open_to_passes(function));
+    let runs = functions.try_fold(start, |mut reports, function| {
         let facts = &facts.of(function);
         for (pass, report) in passes.iter().zip(&mut reports) {
             if let PassBody::Function(body) = pass.body {
-                body.run(function, &mut FunctionContext { facts, options, report });
+                let cx = &mut FunctionContext { facts, options, report };
+                fault::catch(Some(function.name()), || body.run(function, cx))
+                    .map_err(|fault| PipelineError::of(pass, fault))?;
             }
         }
-        reports
+        Ok(reports)
     });
-    runs.reduce(start, |mut earlier, later| {
-        earlier.iter_mut().zip(later).for_each(|(report, more)| report.absorb(more));
-        earlier
+    // Joined in order, so that the first error is the same for any number of threads.
+    runs.collect::<Vec<_>>().into_iter().try_fold(start(), |mut earlier, later| {
+        earlier.iter_mut().zip(later?).for_each(|(report, more)| report.absorb(more));
+        Ok(earlier)
     })
 }
