@@ -1,10 +1,12 @@
 //! The standard streams of a run, which are buffers when a test runs the command in process.
 
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read};
 
 use anyhow::Result;
 
 use super::diagnostic;
+use super::output::Sink;
+use super::source::Source;
 
 /// A failure whose diagnostics have been written already.
 #[derive(Debug, thiserror::Error)]
@@ -14,15 +16,24 @@ pub struct Reported;
 /// Where a run reads and writes.
 pub struct Console<'a> {
     pub input: &'a mut (dyn Read + Send),
-    pub out: &'a mut (dyn Write + Send),
-    pub err: &'a mut (dyn Write + Send),
+    pub out: Sink<'a>,
+    pub err: Sink<'a>,
     /// Whether `err` takes colour.
     pub color: bool,
+    /// Whether `out` takes colour.
+    pub out_color: bool,
+    /// Whether a person is watching `err`.
+    pub is_terminal: bool,
     /// Whether the process ends with this run, so that freeing memory is wasted time.
     pub owns_process: bool,
 }
 
-impl Console<'_> {
+impl<'a> Console<'a> {
+    /// A console over buffers.
+    pub fn captured(input: &'a mut (dyn Read + Send), out: Sink<'a>, err: Sink<'a>) -> Self {
+        Self { input, out, err, color: false, out_color: false, is_terminal: false, owns_process: false }
+    }
+
     /// Calls `run` with the process's own streams.
     pub fn with_standard_streams<T>(run: impl FnOnce(&mut Console) -> T) -> T {
         run(&mut Console {
@@ -30,6 +41,8 @@ impl Console<'_> {
             out: &mut io::stdout(),
             err: &mut io::stderr(),
             color: anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never,
+            out_color: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+            is_terminal: io::stderr().is_terminal(),
             owns_process: true,
         })
     }
@@ -37,6 +50,12 @@ impl Console<'_> {
     /// Writes to standard error. A failure to do so has nowhere to be reported.
     pub fn say(&mut self, text: &str) {
         let _ = self.err.write_all(text.as_bytes());
+    }
+
+    /// Reports an error at a place in `source`.
+    pub fn error_at(&mut self, source: &Source, offset: usize, message: &str) -> Reported {
+        self.say(&diagnostic::error_at(source, offset, message, self.color));
+        Reported
     }
 
     /// Reports the result of a run, and returns whether it succeeded. A closed pipe is no failure.

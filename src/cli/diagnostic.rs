@@ -6,17 +6,36 @@ use super::source::Source;
 
 /// At most this many bytes are shown on each side of a place, so that a huge line costs nothing.
 const CONTEXT_BYTES: usize = 200;
+const CONTEXT_LINES: usize = 2;
 
 /// A titled excerpt of `source` that marks the word at `offset`.
 pub fn excerpt<'a>(title: Title<'a>, source: &'a Source, offset: usize, label: Option<String>) -> Group<'a> {
     let place = source.position(offset);
-    let before = &place.before[place.before.ceil_char_boundary(place.before.len().saturating_sub(CONTEXT_BYTES))..];
+    let before =
+        &place.before[place.before.ceil_char_boundary(place.before.len().saturating_sub(CONTEXT_BYTES))..];
     let after = &place.after[..place.after.floor_char_boundary(CONTEXT_BYTES)];
     let code = after.split_once(" // ").map_or(after, |(code, _comment)| code).trim_end();
     let word = code.find([' ', ',']).unwrap_or(code.len());
     let mark = AnnotationKind::Primary.span(before.len()..before.len() + word).label(label);
     let snippet = Snippet::source(format!("{before}{code}")).line_start(place.line).annotation(mark);
     title.element(Origin::path(&source.name).line(place.line).char_column(place.column)).element(snippet)
+}
+
+/// A titled excerpt of `source` that marks a line, counted from 1, among its neighbours.
+pub fn lines_around<'a>(title: Title<'a>, source: &'a Source, line: usize) -> Group<'a> {
+    let first = line.saturating_sub(CONTEXT_LINES).max(1);
+    let (mut text, mut marked) = (String::new(), 0..0);
+    for number in first..=line + CONTEXT_LINES {
+        let Some(content) = source.line(number) else { break };
+        let content = &content[..content.floor_char_boundary(CONTEXT_BYTES)];
+        if number <= line {
+            marked = text.len() + content.len() - content.trim_start().len()..text.len() + content.len();
+        }
+        text.extend([content, "\n"]);
+    }
+    title.element(
+        Snippet::source(text).line_start(first).fold(false).annotation(AnnotationKind::Context.span(marked)),
+    )
 }
 
 /// The text of a diagnostic, with a final newline.

@@ -5,14 +5,17 @@ mod diagnostic;
 mod flags;
 mod optimize;
 mod output;
+mod progress;
 mod settings;
 mod source;
 mod stats;
+pub mod test;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
+use clap::ArgMatches;
 
 use crate::text;
 use console::Console;
@@ -32,7 +35,27 @@ fn run(arguments: &[OsString], console: &mut Console) -> Result<()> {
         flags::Parsed::Matches(matches) => matches,
         flags::Parsed::Text(text) => return Ok(console.out.write_all(text.as_bytes())?),
     };
-    let settings = Settings::new(&matches)?;
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(text::STACK_SIZE).num_threads(settings.threads());
-    pool.build().context("cannot start threads")?.install(|| optimize::run(&settings, console))
+    match matches.subcommand() {
+        Some(("test", matches)) => {
+            with_threads(settings::threads(matches).unwrap_or(0), || test::run(matches, console))
+        }
+        Some((_, matches)) => print_completions(matches, console),
+        None => {
+            let settings = Settings::new(&matches)?;
+            with_threads(settings.threads(), || optimize::run(&settings, console))
+        }
+    }
+}
+
+fn print_completions(matches: &ArgMatches, console: &mut Console) -> Result<()> {
+    let shell: clap_complete::Shell = *matches.get_one("shell").context("name a shell")?;
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut flags::command(), "sil-opt-rs", &mut script);
+    Ok(console.out.write_all(&script)?)
+}
+
+/// Runs `job` on `count` threads, or one for each core if that is 0, whose stacks fit the deepest type.
+fn with_threads<T: Send>(count: usize, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(text::STACK_SIZE).num_threads(count);
+    pool.build().context("cannot start threads")?.install(job)
 }

@@ -3,7 +3,7 @@
 use annotate_snippets::Level;
 use anyhow::{Result, bail};
 
-use super::console::{Console, Reported};
+use super::console::Console;
 use super::settings::Settings;
 use super::source::Source;
 use super::{diagnostic, output, stats};
@@ -16,10 +16,8 @@ pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
     let options = &settings.options;
     let trust_types = !settings.verify_input && !settings.verify_passes;
     let read_options = text::ReadOptions { types: options.types.clone(), trust_types };
-    let mut modules = text::read(&source.text, &read_options).map_err(|error| {
-        console.say(&diagnostic::error_at(&source, error.offset, &error.message, console.color));
-        Reported
-    })?;
+    let mut modules = text::read(&source.text, &read_options)
+        .map_err(|error| console.error_at(&source, error.offset, &error.message))?;
     let mut all_facts = Vec::new();
     for module in &mut modules {
         let mut facts = ModuleFacts::new(module, &options.types);

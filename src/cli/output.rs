@@ -15,7 +15,11 @@ pub type Sink<'a> = &'a mut (dyn Write + Send);
 const MAX_LINKS: usize = 40;
 
 /// Calls `write` on `standard_output` if `path` is `-`, and otherwise on the file.
-pub fn write_to(path: &Path, standard_output: Sink, write: impl FnOnce(Sink) -> io::Result<()>) -> Result<()> {
+pub fn write_to(
+    path: &Path,
+    standard_output: Sink,
+    write: impl FnOnce(Sink) -> io::Result<()>,
+) -> Result<()> {
     if path == STANDARD_STREAM {
         write(standard_output).context("cannot write to standard output")
     } else {
@@ -42,7 +46,8 @@ fn replace(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> io::Resul
         return write(&mut OpenOptions::new().append(true).open(path)?);
     }
     let folder = target.parent().unwrap_or(Path::new(""));
-    let mut draft = tempfile::Builder::new().prefix(".sil-opt-rs-").make_in(folder, |name| File::create_new(name))?;
+    let mut draft =
+        tempfile::Builder::new().prefix(".sil-opt-rs-").make_in(folder, |name| File::create_new(name))?;
     if let Some(permissions) = permissions {
         draft.as_file().set_permissions(permissions)?;
     }

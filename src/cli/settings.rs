@@ -33,7 +33,7 @@ pub struct Settings {
     pub verify_passes: bool,
     pub stats: bool,
     requests: Vec<Request>,
-    threads: Option<NonZeroUsize>,
+    threads: Option<usize>,
 }
 
 impl Settings {
@@ -61,7 +61,7 @@ impl Settings {
             verify_passes: !is_on("sil-verify-none") && is_on("enable-sil-verify-all"),
             stats: is_on("stats"),
             requests: requests(matches)?,
-            threads: matches.get_one("threads").copied(),
+            threads: threads(matches),
         })
     }
 
@@ -80,8 +80,13 @@ impl Settings {
             path.metadata().is_ok_and(|file| file.is_file() && file.len() < BYTES_PER_THREAD)
         };
         let for_input = || usize::from(matches!(&self.inputs[..], [only] if is_small(only)));
-        self.threads.map_or_else(for_input, NonZeroUsize::get)
+        self.threads.unwrap_or_else(for_input)
     }
+}
+
+/// The value of `-j`.
+pub fn threads(matches: &ArgMatches) -> Option<usize> {
+    matches.get_one("threads").copied().map(NonZeroUsize::get)
 }
 
 /// All the values of a flag.
@@ -99,7 +104,9 @@ fn requests(matches: &ArgMatches) -> Result<Vec<Request>, Unknown> {
     let uses = |flag| matches.indices_of(flag).into_iter().flatten().zip(values::<String>(matches, flag));
     let mut names: Vec<_> = flags.flat_map(uses).filter(|(_, name)| !name.is_empty()).collect();
     names.sort();
-    let request = |name: &str| if name == "default" { Ok(Request::Default) } else { find_pass(name).map(Request::Pass) };
+    let request = |name: &str| {
+        if name == "default" { Ok(Request::Default) } else { find_pass(name).map(Request::Pass) }
+    };
     names.iter().map(|(_, name)| request(name)).collect()
 }
 
@@ -109,7 +116,9 @@ fn remark_filter(names: &[String]) -> Result<RemarkFilter, Unknown> {
     } else if names.iter().any(|name| name == "all") {
         RemarkFilter::All
     } else {
-        RemarkFilter::Only(names.iter().map(|name| Ok(find_pass(name)?.name)).collect::<Result<_, Unknown>>()?)
+        RemarkFilter::Only(
+            names.iter().map(|name| Ok(find_pass(name)?.name)).collect::<Result<_, Unknown>>()?,
+        )
     })
 }
 

@@ -1,7 +1,7 @@
 //! Input texts, and positions in them.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result, anyhow};
@@ -48,17 +48,50 @@ impl Source {
         Ok(Self::new(name, text))
     }
 
-    /// The place at a byte offset. The first call indexes the lines.
-    pub fn position(&self, offset: usize) -> Position<'_> {
-        let starts = self.line_starts.get_or_init(|| {
+    fn line_starts(&self) -> &[usize] {
+        self.line_starts.get_or_init(|| {
             let later = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|newline| newline + 1);
             std::iter::once(0).chain(later).collect()
-        });
+        })
+    }
+
+    /// The line with this number, from 1.
+    pub fn line(&self, number: usize) -> Option<&str> {
+        self.text[*self.line_starts().get(number.checked_sub(1)?)?..].lines().next()
+    }
+
+    /// The place at a byte offset. The first call indexes the lines.
+    pub fn position(&self, offset: usize) -> Position<'_> {
+        let starts = self.line_starts();
         // The end of the text is shown at the end of its last line.
-        let offset = self.text.floor_char_boundary(offset.min(self.text.trim_end_matches('\n').len()));
+        let offset = self
+            .text
+            .floor_char_boundary(offset.min(self.text.strip_suffix('\n').unwrap_or(&self.text).len()));
         let line = starts.partition_point(|&start| start <= offset);
         let end = starts.get(line).map_or(self.text.len(), |next| next - 1);
         let (before, after) = (&self.text[starts[line - 1]..offset], &self.text[offset..end]);
         Position { line, column: before.chars().count() + 1, before, after }
     }
+}
+
+/// A file that an argument names.
+pub struct Found {
+    pub path: PathBuf,
+    /// Its path below the argument, or its name if it is the argument.
+    pub relative: PathBuf,
+}
+
+/// The `.sil` files below a folder in the order of their names, or the path itself if it is no folder.
+pub fn find_files(root: &Path) -> Result<Vec<Found>> {
+    if root == STANDARD_STREAM || !root.is_dir() {
+        return Ok(vec![Found { path: root.into(), relative: root.file_name().unwrap_or_default().into() }]);
+    }
+    let mut files = Vec::new();
+    for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "sil") && !path.is_dir() {
+            files.push(Found { relative: path.strip_prefix(root)?.into(), path });
+        }
+    }
+    Ok(files)
 }

@@ -20,7 +20,12 @@ pub struct Unknown {
 
 impl Unknown {
     /// The error for `prefix` and `name`, which suggests the nearest of `known`.
-    pub fn new<'a>(kind: &'static str, prefix: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Self {
+    pub fn new<'a>(
+        kind: &'static str,
+        prefix: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Self {
         let likeness = |other: &str| {
             let start_bonus = if name.len() > 3 && other.starts_with(name) { 0.5 } else { 0.0 };
             strsim::normalized_damerau_levenshtein(name, other) + start_bonus

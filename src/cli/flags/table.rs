@@ -61,9 +61,35 @@ pub fn command() -> Command {
         .disable_help_flag(true)
         .disable_version_flag(true)
         .args([threads(), help()])
-        .arg(Arg::new("version").long("version").short('V').action(ArgAction::Version).help("Print the version"))
-        .args(ignored());
+        .arg(
+            Arg::new("version")
+                .long("version")
+                .short('V')
+                .action(ArgAction::Version)
+                .help("Print the version"),
+        )
+        .args(ignored())
+        .subcommands([test_command(), completions_command()]);
     sections.into_iter().fold(command, |command, (title, flags)| command.next_help_heading(title).args(flags))
+}
+
+fn test_command() -> Command {
+    Command::new("test").about("Run the RUN lines of .sil files and check their CHECK lines").args([
+        path(Arg::new("paths").value_name("PATH").action(ArgAction::Append).required(true))
+            .help("Test files, or folders of them"),
+        switch("update", "Write the CHECK lines anew from the current output"),
+        path(option("junit", "FILE", "Write the results as JUnit XML")),
+        threads(),
+        help(),
+    ])
+}
+
+fn completions_command() -> Command {
+    let shell = Arg::new("shell")
+        .value_name("SHELL")
+        .required(true)
+        .value_parser(value_parser!(clap_complete::Shell));
+    Command::new("completions").about("Print a script that completes flags in a shell").args([shell, help()])
 }
 
 fn help() -> Arg {
@@ -111,7 +137,8 @@ fn pass_flags() -> Vec<Arg> {
         let flag = Arg::new(pass.name).long(pass.name).visible_aliases(pass.aliases).help(pass.summary);
         flag.action(ArgAction::Append).num_args(0).default_missing_value(pass.name)
     };
-    let by_name = list("passes", "A,B,C", "Run these passes; 'default' is the best pipeline for the input's stage");
+    let by_name =
+        list("passes", "A,B,C", "Run these passes; 'default' is the best pipeline for the input's stage");
     std::iter::once(by_name).chain(passes::all().map(flag)).collect()
 }
 

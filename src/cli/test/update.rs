@@ -1,0 +1,189 @@
+//! Writing a test's CHECK lines from what its RUN lines print.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use regex::{Captures, Regex};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::execute::{self, Manner, TestResult, Transcript, Verdict};
+use crate::check::directive_prefix;
+use crate::cli::{diagnostic, output};
+
+/// Checks that go together above one function of the test.
+struct Section<'o> {
+    /// The function's symbol; `None` for what precedes the SIL, such as a dump or an error.
+    function: Option<&'o str>,
+    /// Each directive after its prefix, as `-NEXT: return`.
+    directives: Vec<String>,
+}
+
+/// Refreshes a test's directives, and then runs it.
+pub fn run(path: &Path, color: bool) -> TestResult {
+    let trial = execute::run(path, Manner { color, ignore_checks: true });
+    if trial.verdict != Verdict::Passed {
+        return trial;
+    }
+    match rewrite(path, &trial.transcripts) {
+        Ok(()) => execute::run(path, Manner { color, ignore_checks: false }),
+        Err(error) => {
+            let message = format!("cannot update {}: {error:#}", path.display());
+            TestResult { verdict: Verdict::Failed(diagnostic::plain_error(&message, color)), ..trial }
+        }
+    }
+}
+
+fn rewrite(path: &Path, transcripts: &[Transcript]) -> Result<()> {
+    let old = std::fs::read_to_string(path)?;
+    let prefixes: Vec<String> = transcripts.iter().flat_map(|run| run.prefixes.clone()).collect();
+    let lines: Vec<&str> = old.lines().filter_map(|line| without_directive(line, &prefixes)).collect();
+    let (top, places) = find_places(&lines);
+    let mut above = vec![Vec::new(); lines.len() + 1];
+    for (prefix, output) in choose_prefixes(transcripts)? {
+        // Directives must keep the order of the output, so none goes above an earlier one.
+        let mut place = top;
+        for Section { function, directives } in sections(output, &path.display().to_string()) {
+            place = function.and_then(|name| places.get(name)).map_or(place, |&own| own.max(place));
+            above[place].extend(directives.iter().map(|directive| format!("// {prefix}{directive}")));
+        }
+    }
+    let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
+    let groups = above.iter().enumerate().map(|(index, checks)| (checks, lines.get(index).copied()));
+    let merged = groups.flat_map(|(checks, line)| checks.iter().map(String::as_str).chain(line));
+    let new: String = merged.flat_map(|line| [line, newline]).collect();
+    if new == old { Ok(()) } else { output::write_file(path, |sink| sink.write_all(new.as_bytes())) }
+}
+
+/// What is left of a line without its directive; `None` if that is nothing.
+fn without_directive<'t>(line: &'t str, prefixes: &[String]) -> Option<&'t str> {
+    let Some(column) = directive_prefix(line, prefixes) else { return Some(line) };
+    let code = line[..column].trim_end().trim_end_matches('/').trim_end();
+    (!code.is_empty()).then_some(code)
+}
+
+/// The line after the first RUN lines, and the line on which each function is defined.
+fn find_places<'t>(lines: &[&'t str]) -> (usize, FxHashMap<&'t str, usize>) {
+    let first_run = lines.iter().position(|line| line.contains("RUN:")).unwrap_or(0);
+    let top = first_run + lines[first_run..].iter().take_while(|line| line.contains("RUN:")).count();
+    let place = |(index, line): (usize, &&'t str)| Some((function_name(line.trim_start())?, index));
+    (top, lines.iter().enumerate().filter_map(place).collect())
+}
+
+/// For each distinct output, a prefix that checks no other output.
+fn choose_prefixes(transcripts: &[Transcript]) -> Result<Vec<(&str, &str)>> {
+    let mut chosen: Vec<(&str, &str)> = Vec::new();
+    for run in transcripts.iter().filter(|run| !run.prefixes.is_empty()) {
+        if chosen.iter().any(|(prefix, _)| run.prefixes.iter().any(|own| own == prefix)) {
+            continue;
+        }
+        let is_free = |prefix: &&String| {
+            transcripts.iter().all(|other| other.output == run.output || !other.prefixes.contains(prefix))
+        };
+        let prefix = run.prefixes.iter().find(is_free).with_context(|| {
+            format!("give '{}' a check prefix of its own, since other lines print other text", run.command)
+        })?;
+        chosen.push((prefix, &run.output));
+    }
+    Ok(chosen)
+}
+
+/// The symbol of the function that a line declares.
+fn function_name(line: &str) -> Option<&str> {
+    let (declaration, _) = line.strip_prefix("sil ")?.split_once(':').filter(|_| line.contains('@'))?;
+    let declaration = line.split_once(" : $").map_or(declaration, |(declaration, _)| declaration);
+    Some(declaration.rsplit_once('@')?.1.trim_end())
+}
+
+fn sections<'o>(output: &'o str, test_name: &str) -> Vec<Section<'o>> {
+    let lines: Vec<&str> = output.lines().collect();
+    let opens_sil = |line: &&str| ["sil_stage ", "sil ", "import "].iter().any(|word| line.starts_with(word));
+    let (dump, sil) = lines.split_at(lines.iter().position(opens_sil).unwrap_or(lines.len()));
+    let dump =
+        dump.iter().map(|line| match line.split_once(test_name) {
+            // A diagnostic's line numbers change as directives are added.
+            Some((before, _)) => escape(before) + "{{.*}}",
+            None => escape(without_comment(line.trim_start_matches(|mark: char| {
+                mark == ' ' || mark.is_ascii_digit() && line.contains(" | ")
+            }))),
+        });
+    let mut sections = vec![Section { function: None, directives: consecutive(dump, false) }];
+    for text in sil.split_inclusive(|line| line.starts_with("} // end sil function")) {
+        let Some(start) = text.iter().rposition(|line| line.starts_with("sil ") && line.ends_with('{'))
+        else {
+            continue;
+        };
+        sections.push(Section {
+            function: function_name(text[start]),
+            directives: check_function(&text[start..]),
+        });
+    }
+    sections
+}
+
+fn check_function(lines: &[&str]) -> Vec<String> {
+    let mut names = FxHashMap::default();
+    let mut directives = vec![format!("-LABEL: {}", escape(lines[0]))];
+    let body = &lines[1..];
+    let is_code = |line: &&str| line.starts_with(' ') || line.starts_with("bb");
+    let used = used_values(body);
+    let patterns = body.iter().map(|line| {
+        if is_code(line) {
+            capture_values(&escape(without_comment(line)), &used, &mut names)
+        } else if line.starts_with("//") {
+            String::new()
+        } else {
+            escape(line)
+        }
+    });
+    directives.extend(consecutive(patterns, true));
+    directives
+}
+
+/// Directives for lines in a row. An empty pattern is a line that goes unchecked.
+fn consecutive(patterns: impl Iterator<Item = String>, mut follows_checked_line: bool) -> Vec<String> {
+    let directive = |pattern: String| {
+        let is_next = std::mem::replace(&mut follows_checked_line, !pattern.trim().is_empty());
+        let suffix = if is_next { "-NEXT: " } else { ": " };
+        let indent = if pattern.starts_with(' ') { "  " } else { "" };
+        follows_checked_line.then(|| format!("{suffix:8}{indent}{}", pattern.trim()))
+    };
+    patterns.filter_map(directive).collect()
+}
+
+/// A value, or a string or a raw identifier, in which `%1` and `//` are only text, or a comment.
+static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"%[0-9]+|"(?:\\.|[^"\\])*"|`[^`]*`|(?:^| )// .*"#).expect("the pattern is valid")
+});
+
+fn without_comment(line: &str) -> &str {
+    let comment = TOKEN.find_iter(line).find(|token| token.as_str().trim_start().starts_with("//"));
+    &line[..comment.map_or(line.len(), |comment| comment.start())]
+}
+
+/// The values that occur more than once.
+fn used_values<'o>(lines: &[&'o str]) -> FxHashSet<&'o str> {
+    let mut seen = FxHashSet::default();
+    let tokens = lines.iter().flat_map(|line| TOKEN.find_iter(line)).map(|token| token.as_str());
+    tokens.filter(|token| !seen.insert(*token)).collect()
+}
+
+/// Replaces each value by a variable, so that the checks outlive a renumbering.
+fn capture_values(pattern: &str, used: &FxHashSet<&str>, names: &mut FxHashMap<String, usize>) -> String {
+    let replace = |token: &Captures| {
+        let (value, next) = (&token[0], names.len());
+        if !value.starts_with('%') {
+            return value.to_owned();
+        } else if !used.contains(value) {
+            return "{{%[0-9]+}}".into();
+        }
+        let name = *names.entry(value.into()).or_insert(next);
+        if name == next { format!("[[V{name}:%[0-9]+]]") } else { format!("[[V{name}]]") }
+    };
+    TOKEN.replace_all(pattern, replace).into_owned()
+}
+
+/// Text as a pattern that matches only that text, and is neither a RUN line nor a variable.
+fn escape(text: &str) -> String {
+    text.replace("{{", "{{[{][{]}}").replace("[[", "{{\\[\\[}}").replace("RUN:", "RUN{{:}}")
+}
