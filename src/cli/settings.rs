@@ -38,13 +38,13 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(matches: &ArgMatches) -> Result<Self> {
-        let is_on = |name| matches.get_one(name) == Some(&true);
+        let is_on = |name| is_on(matches, name);
         let mut inputs = values(matches, "inputs");
         if inputs.is_empty() {
             inputs.push(STANDARD_STREAM.into());
         }
         let options = Options {
-            types: type_options(matches)?,
+            types: type_options(matches),
             print: PrintOptions {
                 operand_types: matches.get_one("sil-print-types").copied(),
                 omit_debug_info: matches.get_one("sil-print-debuginfo") == Some(&false),
@@ -89,6 +89,11 @@ pub fn threads(matches: &ArgMatches) -> Option<usize> {
     matches.get_one("threads").copied().map(NonZeroUsize::get)
 }
 
+/// Whether a switch is given, and not as `=false`.
+pub fn is_on(matches: &ArgMatches, name: &str) -> bool {
+    matches.get_one(name) == Some(&true)
+}
+
 /// All the values of a flag.
 pub fn values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str) -> Vec<T> {
     matches.get_many(name).into_iter().flatten().cloned().collect()
@@ -122,6 +127,13 @@ fn remark_filter(names: &[String]) -> Result<RemarkFilter, Unknown> {
     })
 }
 
-fn type_options(_matches: &ArgMatches) -> Result<TypeOptions> {
-    Ok(TypeOptions::default())
+fn type_options(matches: &ArgMatches) -> TypeOptions {
+    TypeOptions {
+        target: matches.get_one("target").cloned(),
+        module_name: matches.get_one("module-name").cloned(),
+        library_evolution: is_on(matches, "enable-library-evolution"),
+        opaque_values: is_on(matches, "enable-sil-opaque-values"),
+        objc_interop: is_on(matches, "enable-objc-interop"),
+        ..TypeOptions::default()
+    }
 }

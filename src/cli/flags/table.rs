@@ -18,9 +18,7 @@ const IGNORED_SWITCHES: &[&str] = &[
     "enable-experimental-cxx-interop",
     "enable-experimental-move-only",
     "enable-lexical-lifetimes",
-    "enable-objc-interop",
     "enable-ossa-modules",
-    "enable-sil-opaque-values",
     "parse-incomplete-ossa",
     "parse-serialized-sil",
     "sil-print-on-error",
@@ -157,6 +155,8 @@ fn types() -> Vec<Arg> {
         option("target", "TRIPLE", "The target that the SIL was compiled for"),
         option("module-name", "NAME", "The name of the input's module"),
         switch("enable-library-evolution", "The input's module is resilient"),
+        switch("enable-objc-interop", "Objective-C interoperability is on, whatever the target"),
+        switch("enable-sil-opaque-values", "Address-only values are passed as objects"),
     ]
 }
 

@@ -13,7 +13,7 @@ use clap::ArgMatches;
 pub use execute::{TestResult, Transcript, Verdict};
 
 use super::console::{Console, Reported};
-use super::settings::values;
+use super::settings::{is_on, values};
 use super::{diagnostic, output, progress, source};
 use execute::Manner;
 
@@ -42,7 +42,7 @@ impl Tally {
 }
 
 pub(super) fn run(matches: &ArgMatches, console: &mut Console) -> Result<()> {
-    let (color, updates) = (console.out_color, matches.get_one("update") == Some(&true));
+    let (color, updates) = (console.out_color, is_on(matches, "update"));
     let results = progress::map(find_tests(&values(matches, "paths"))?, "testing", console, |path| {
         let result = if updates {
             update::run(&path, color)
