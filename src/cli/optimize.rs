@@ -15,7 +15,7 @@ pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
     let source = Source::load(input, console.input)?;
     let options = &settings.options;
     let trust_types = !settings.verify_input && !settings.verify_passes;
-    let read_options = text::ReadOptions { types: options.types.clone(), trust_types };
+    let read_options = text::ReadOptions { types: options.types.clone(), trust_types, ..Default::default() };
     let mut modules = text::read(&source.text, &read_options)
         .map_err(|error| console.error_at(&source, error.offset, &error.message))?;
     let mut all_facts = Vec::new();
