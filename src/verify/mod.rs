@@ -1,1 +1,82 @@
-//! Checking that SIL is well formed.
+//! Checks that SIL is valid.
+//!
+//! - `module`: every function and global is defined once, and is referred to by its own type.
+//! - `structure`: blocks end in terminators, edges carry the arguments that their targets take, definitions
+//!   dominate uses, and instructions suit the stage and the presence of ownership.
+//! - `types`: operands, results, block arguments and calls have the types that their instructions need.
+//! - `flow`: the stack is freed in order, and coroutines and continuations follow their protocol.
+//! - `uses`: each use accepts its value's kind of ownership.
+//! - `lifetimes`: owned values, borrow scopes and accesses end once on every path, and nothing uses them after.
+//!
+//! A check stays silent where it would need a type or an instruction that is not known.
+
+mod checker;
+mod flow;
+mod lifetimes;
+mod module;
+mod structure;
+mod types;
+mod uses;
+
+use std::fmt;
+
+use rayon::prelude::*;
+
+use crate::analysis::{Facts, ModuleFacts};
+use crate::ir::{Function, Module, Symbol};
+use checker::Checker;
+
+/// One broken rule.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// The function or global in which it is broken.
+    pub function: Symbol,
+    /// What is wrong.
+    pub message: String,
+    /// The byte offset in the SIL text of the instruction, block or declaration at fault.
+    /// An instruction that a pass made has the offset of the one that it stands for.
+    pub offset: u32,
+    /// Another place that helps to explain it, with its byte offset.
+    pub note: Option<(&'static str, u32)>,
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "in @{}: {}", self.function, self.message)
+    }
+}
+
+impl std::error::Error for Violation {}
+
+/// Checks a module and all its functions, in parallel. Violations come in the order of the text.
+pub fn verify_module(module: &Module, facts: &ModuleFacts) -> Vec<Violation> {
+    let symbols = module::Symbols::new(module, facts);
+    let definitions = module.functions().par_iter().filter(|function| function.is_definition());
+    let mut violations: Vec<Violation> = definitions
+        .flat_map_iter(|function| {
+            let mut found = verify_function(function, &facts.of(function));
+            symbols.check_references(function, &mut found);
+            found
+        })
+        .collect();
+    symbols.check_declarations(&mut violations);
+    violations.sort_by_key(|violation| violation.offset);
+    violations
+}
+
+/// Checks one function's body, apart from what it says about other functions and globals.
+pub fn verify_function(function: &Function, facts: &Facts) -> Vec<Violation> {
+    let checker = Checker::new(function, facts);
+    // The later checks follow values along paths, which means nothing in a malformed graph.
+    if function.is_definition()
+        && !function.header().has_semantics("sil.verify_none")
+        && structure::check(&checker)
+    {
+        types::check(&checker);
+        if !function.has_unknown_terminator() {
+            flow::check(&checker);
+            lifetimes::check(&checker, &uses::check(&checker));
+        }
+    }
+    checker.finish()
+}

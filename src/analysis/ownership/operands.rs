@@ -8,6 +8,8 @@ use crate::ir::{Form, Function, InstId, Opcode, OperandOwnership, StoreQualifier
 /// What a use does with a value that has ownership. A value of kind `None` fits every use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UseKind {
+    /// Only names the value, which need not be alive: `dealloc_stack_ref`, or the operand of `witness_method`.
+    NonUse,
     /// Takes only addresses and trivial values.
     Trivial,
     /// Needs the value alive for this instruction only.
@@ -50,10 +52,11 @@ impl UseKind {
         kind == OwnershipKind::None
             || match self {
                 Self::Trivial => false,
-                Self::UnownedInstant | Self::PointerEscape | Self::BitwiseEscape => true,
+                Self::NonUse | Self::UnownedInstant | Self::PointerEscape | Self::BitwiseEscape => true,
                 Self::Instant | Self::Borrow => true,
+                Self::Interior => kind != OwnershipKind::Unowned,
                 Self::Consume | Self::ForwardOwned => kind == OwnershipKind::Owned,
-                Self::Interior | Self::ForwardGuaranteed | Self::EndBorrow | Self::Reborrow => {
+                Self::ForwardGuaranteed | Self::EndBorrow | Self::Reborrow => {
                     kind == OwnershipKind::Guaranteed
                 }
             }
@@ -67,7 +70,10 @@ impl Ownership<'_> {
         let opcode = function.opcode(inst);
         Some(match opcode.operand_ownership(index) {
             _ if opcode == Opcode::Unknown => return None,
-            OperandOwnership::Trivial => UseKind::Trivial,
+            OperandOwnership::Trivial => match opcode {
+                Opcode::DeallocStackRef | Opcode::BeginDeallocRef | Opcode::WitnessMethod => UseKind::NonUse,
+                _ => UseKind::Trivial,
+            },
             OperandOwnership::Instant => UseKind::Instant,
             OperandOwnership::UnownedInstant => UseKind::UnownedInstant,
             OperandOwnership::PointerEscape => UseKind::PointerEscape,

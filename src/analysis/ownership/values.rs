@@ -90,6 +90,9 @@ impl Ownership<'_> {
             ResultOwnership::Owned if is_never_trivial(form) => return Memo::Exactly(Owned),
             ResultOwnership::Owned => Some(Owned),
             ResultOwnership::Unowned => Some(Unowned),
+            ResultOwnership::Guaranteed if form.opcode() == Opcode::Borrowed => {
+                return Memo::Exactly(Guaranteed);
+            }
             ResultOwnership::Guaranteed => Some(Guaranteed),
             ResultOwnership::Forwarded => return self.classify_forwarded(function, inst, value),
             ResultOwnership::Depends => match form.opcode() {

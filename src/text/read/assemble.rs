@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::ReadError;
-use super::numbering::numbering_order;
 use super::statement::{Instruction, Names, Statement};
 use crate::ir::{Argument, Block, Definition, Function, InstId, Location, Opcode, Position, Symbol, Value};
 
@@ -237,14 +236,6 @@ impl<'s> Assembler<'s> {
             Some(label) => Err(self.error_at(label, format!("use of undefined block '{label}'"))),
             None => Ok(()),
         }
-    }
-
-    /// The function, once every check has passed.
-    pub fn finish(mut self) -> Function {
-        if let Some(order) = numbering_order(&self.function, &self.values.numbered) {
-            self.function.set_numbering_order(order);
-        }
-        self.function
     }
 
     /// An error at `name`, which is a slice of the source.

@@ -75,7 +75,7 @@ fn read_with(
     if !is_global {
         assembler.check_terminator(close)?;
     }
-    Ok(Symbolic { omits_types: assembler.omits_types, function: assembler.finish(), end: close + 1 })
+    Ok(Symbolic { function: assembler.function, omits_types: assembler.omits_types, end: close + 1 })
 }
 
 fn read_header(

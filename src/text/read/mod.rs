@@ -14,7 +14,6 @@ mod item;
 mod kept_text;
 mod line_cache;
 mod module;
-mod numbering;
 mod scan;
 mod skeleton;
 mod split;

@@ -165,7 +165,7 @@ pub(super) fn piece(source: &str, lexeme: Lexeme) -> Piece {
         Rule::formal_type => Piece::FormalType(on_one_line(text, WrittenType::spelled)),
         Rule::substitutions => Piece::Substitutions(on_one_line(text, WrittenType::spelled)),
         Rule::decl => Piece::Decl(Symbol::new(&text[1..])),
-        Rule::global => Piece::Global(Symbol::new(text[1..].trim_ascii_start())),
+        Rule::global => Piece::Global(Symbol::new(&text[1..])),
         Rule::attribute | Rule::header_attribute => {
             Piece::Attribute(on_one_line(text[1..text.len() - 1].trim_ascii(), Symbol::new))
         }

@@ -1,0 +1,267 @@
+//! Owned values, borrow scopes, accesses and coroutine calls end exactly once on every path.
+//!
+//! In valid SIL, every path to a block arrives with the same lifetimes open. One depth-first walk therefore
+//! checks all values at once: it follows one path to each block, and compares the open lifetimes wherever
+//! another path joins. Only a dead end, where lifetimes may be left open, needs a second look.
+
+mod borrowed_memory;
+mod dead_ends;
+mod dependencies;
+mod live_set;
+
+use super::checker::Checker;
+use super::uses::Uses;
+use crate::analysis::DeadEnds;
+use crate::analysis::ownership::{OwnershipKind, UseKind, borrowed_phi};
+use crate::ir::{Block, Function, InstId, Opcode, Table, Traits, Use, Value};
+use borrowed_memory::BorrowedMemory;
+use dependencies::Dependencies;
+use live_set::LiveSet;
+
+/// Naming the values behind an imbalance takes linear time, so it is done only this often in a function.
+const MAX_EXPLANATIONS: usize = 8;
+
+/// The kinds of value whose lifetime is followed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lifetime {
+    Owned,
+    Borrow,
+    Access,
+    Coroutine,
+}
+
+impl Lifetime {
+    fn noun(self) -> &'static str {
+        ["owned value", "borrow scope", "access", "coroutine call"][self as usize]
+    }
+
+    fn ended(self) -> &'static str {
+        if self == Self::Owned { "consumed" } else { "ended" }
+    }
+}
+
+struct Walk<'a> {
+    checker: &'a Checker<'a>,
+    function: &'a Function,
+    uses: &'a Uses,
+    lifetimes: Table<Value, Option<Lifetime>>,
+    live: LiveSet,
+    dependencies: Dependencies,
+    borrowed_memory: BorrowedMemory,
+    is_reported: Table<Value, bool>,
+    explanations: usize,
+    /// The dead-end blocks that paths reach with different lifetimes open.
+    uneven_dead_ends: Vec<Block>,
+}
+
+pub(super) fn check(checker: &Checker, uses: &Uses) {
+    let function = checker.function;
+    let opens_scope = |inst| matches!(function.opcode(inst), Opcode::BeginAccess | Opcode::BeginApply);
+    let Some(entry) = function.entry().filter(|_| uses.has_ownership || function.insts().any(opens_scope))
+    else {
+        return;
+    };
+    let mut walk = Walk {
+        checker,
+        function,
+        uses,
+        lifetimes: Table::filled(None, function.value_capacity()),
+        live: LiveSet::new(function),
+        dependencies: Dependencies::default(),
+        borrowed_memory: BorrowedMemory::default(),
+        is_reported: Table::default(),
+        explanations: 0,
+        uneven_dead_ends: Vec::new(),
+    };
+    walk.visit(entry, None);
+    let mut path = vec![(entry, function.successors(entry).iter())];
+    while let Some((block, successors)) = path.last_mut() {
+        let Some(&next) = successors.next() else {
+            walk.live.leave();
+            path.pop();
+            continue;
+        };
+        match walk.live.is_as_on_entry(next) {
+            Some(true) => {}
+            Some(false) => walk.join_unevenly(next),
+            None => {
+                walk.visit(next, function.terminator(*block));
+                path.push((next, function.successors(next).iter()));
+            }
+        }
+    }
+    walk.check_uneven_dead_ends();
+}
+
+impl Walk<'_> {
+    fn visit(&mut self, block: Block, branch: Option<InstId>) {
+        let function = self.function;
+        self.live.enter(block);
+        function.argument_values(block).for_each(|argument| self.define(argument));
+        if let Some(branch) = branch.filter(|_| self.uses.has_ownership) {
+            self.inherit_along_edge(branch, block);
+        }
+        for inst in function.block_insts(block) {
+            self.use_operands(inst);
+            function.results(inst).iter().for_each(|&result| self.define(result));
+            if self.uses.has_ownership {
+                self.inherit(inst);
+                self.check_borrowed_memory(inst);
+            }
+            if function.opcode(inst).has(Traits::EXITS) && !self.live.is_empty() && self.may_explain() {
+                for value in self.live.members() {
+                    self.report_lifetime(
+                        value,
+                        "before the function exits",
+                        ("it exits here", self.checker.offset(inst)),
+                    );
+                }
+            }
+        }
+    }
+
+    fn define(&mut self, value: Value) {
+        self.lifetimes[value] = self.lifetime_of(value);
+        if self.lifetimes[value].is_some() {
+            self.live.set(value, true);
+        }
+    }
+
+    fn lifetime_of(&self, value: Value) -> Option<Lifetime> {
+        let (function, ownership) = (self.function, &self.checker.ownership);
+        let is_plain = || function.users(value).all(|user| function.opcode(user) != Opcode::Unknown);
+        match function.defining_inst(value).map(|inst| (inst, function.opcode(inst))) {
+            Some((_, Opcode::BeginAccess)) => is_plain().then_some(Lifetime::Access),
+            Some((inst, Opcode::BeginApply)) if self.token(inst) == Some(value) => {
+                is_plain().then_some(Lifetime::Coroutine)
+            }
+            _ if !self.uses.has_ownership || self.uses.is_obscure[value] => None,
+            Some((_, Opcode::StoreBorrow)) => is_plain().then_some(Lifetime::Borrow),
+            _ => match ownership.kind(function, value)? {
+                OwnershipKind::Owned => (!self.is_only_extended(value)).then_some(Lifetime::Owned),
+                OwnershipKind::Guaranteed => {
+                    ownership.opens_scope(function, value).then_some(Lifetime::Borrow)
+                }
+                _ => None,
+            },
+        }
+    }
+
+    /// Whether `extend_lifetime` stands in for every consume of a value, as Swift allows.
+    fn is_only_extended(&self, value: Value) -> bool {
+        let function = self.function;
+        !function.uses(value).any(|operand| self.uses.kinds[operand].is_some_and(UseKind::is_consuming))
+            && function.users(value).any(|user| function.opcode(user) == Opcode::ExtendLifetime)
+    }
+
+    /// The result of a `begin_apply` that `end_apply` takes.
+    fn token(&self, call: InstId) -> Option<Value> {
+        let callee = self.checker.ownership.callee_type(self.function.form(call))?;
+        self.function.results(call).get(callee.yields.len()).copied()
+    }
+
+    /// The followed value whose lifetime a use ends.
+    fn ended_by(&self, operand: Use) -> Option<Value> {
+        let value = borrowed_phi(self.function, self.function.used_value(operand));
+        let opcode = || self.function.opcode(self.function.user(operand));
+        let is_end = match self.lifetimes[value]? {
+            Lifetime::Access => opcode() == Opcode::EndAccess,
+            Lifetime::Coroutine => matches!(opcode(), Opcode::EndApply | Opcode::AbortApply),
+            Lifetime::Borrow if opcode() == Opcode::EndBorrow => true,
+            Lifetime::Owned | Lifetime::Borrow => {
+                self.uses.kinds[operand].is_some_and(UseKind::ends_lifetime)
+            }
+        };
+        is_end.then_some(value)
+    }
+
+    fn use_operands(&mut self, inst: InstId) {
+        let operands = self.function.operand_uses(inst);
+        let mut ends_any = false;
+        for operand in self.function.operand_uses(inst) {
+            let ended = self.ended_by(operand);
+            ends_any |= ended.is_some();
+            self.check_alive(operand, ended);
+        }
+        if !ends_any {
+            return;
+        }
+        for operand in operands {
+            let Some(value) = self.ended_by(operand) else { continue };
+            if !self.live.contains(value) {
+                self.report_dead(inst, value, true);
+            }
+            self.live.set(value, false);
+        }
+        // A call may not consume what it also borrows. A branch may, since its target takes over both.
+        if self.function.opcode(inst).has(Traits::APPLY) {
+            for operand in self.function.operand_uses(inst) {
+                if self.ended_by(operand).is_none() {
+                    self.check_alive(operand, None);
+                }
+            }
+        }
+    }
+
+    /// Checks what a use needs alive. The end of a scope needs the values that the scope borrows from.
+    fn check_alive(&mut self, operand: Use, ended: Option<Value>) {
+        let inst = self.function.user(operand);
+        if self.uses.kinds[operand] == Some(UseKind::NonUse) {
+            return;
+        }
+        let needed = match ended {
+            Some(scope) => self.dependencies.of(scope),
+            None => self.anchors(self.function.used_value(operand)),
+        };
+        if let Some(dead) = needed.iter().find(|&value| !self.live.contains(value)) {
+            self.report_dead(inst, dead, false);
+        }
+    }
+
+    fn join_unevenly(&mut self, block: Block) {
+        if self.checker.get::<DeadEnds>().contains(block) {
+            self.uneven_dead_ends.push(block);
+        } else if self.may_explain() {
+            for value in self.live.difference_from_entry(block) {
+                let note = ("the paths join here", self.function.block_offset(block));
+                self.report_lifetime(value, "exactly once on every path", note);
+            }
+        }
+    }
+
+    fn may_explain(&mut self) -> bool {
+        self.explanations += 1;
+        self.explanations <= MAX_EXPLANATIONS
+    }
+
+    /// A value's kind of lifetime, if nothing has been reported about it yet.
+    fn claim_report(&mut self, value: Value) -> Option<Lifetime> {
+        self.lifetimes[value].filter(|_| !std::mem::replace(&mut self.is_reported[value], true))
+    }
+
+    #[cold]
+    fn report_lifetime(&mut self, value: Value, when: &str, note: (&'static str, u32)) {
+        let Some(lifetime) = self.claim_report(value) else { return };
+        let source = match self.function.defining_inst(value) {
+            Some(inst) => format!("'{}'", self.function.form(inst).mnemonic()),
+            None => "a block argument".to_owned(),
+        };
+        let message = format!("the {} of {source} is not {} {when}", lifetime.noun(), lifetime.ended());
+        self.checker.report_at(self.checker.value_offset(value).unwrap_or_default(), message, Some(note));
+    }
+
+    #[cold]
+    fn report_dead(&mut self, inst: InstId, value: Value, is_end: bool) {
+        let Some(lifetime) = self.claim_report(value) else { return };
+        let verb = match lifetime {
+            _ if !is_end && !self.function.operands(inst).contains(&value) => "depends on",
+            _ if !is_end => "uses",
+            Lifetime::Owned => "consumes",
+            _ => "ends",
+        };
+        let article = if matches!(lifetime, Lifetime::Owned | Lifetime::Access) { "an" } else { "a" };
+        let complaint =
+            format!("{verb} {article} {} that has already been {}", lifetime.noun(), lifetime.ended());
+        self.checker.report_use(inst, value, complaint);
+    }
+}

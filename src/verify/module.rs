@@ -1,0 +1,90 @@
+//! Functions and globals are defined once, and are referred to by their own types.
+
+use rustc_hash::FxHashMap;
+
+use super::Violation;
+use super::types::differ;
+use crate::analysis::ModuleFacts;
+use crate::ir::{Function, Header, InstId, Module, Opcode, Symbol, WrittenType};
+
+pub(super) struct Symbols<'m> {
+    module: &'m Module,
+    facts: &'m ModuleFacts,
+    globals: FxHashMap<Symbol, &'m Header>,
+}
+
+impl<'m> Symbols<'m> {
+    pub fn new(module: &'m Module, facts: &'m ModuleFacts) -> Self {
+        let globals = module.globals().map(|global| (global.name(), &**global.header())).collect();
+        Self { module, facts, globals }
+    }
+
+    /// A piece of a pass dump may show one function many times.
+    pub fn check_declarations(&self, violations: &mut Vec<Violation>) {
+        if self.module.is_fragment {
+            return;
+        }
+        for global in self.module.globals() {
+            self.check_references(global, violations);
+        }
+        check_unique(self.module.functions().iter(), "function", violations);
+        check_unique(self.module.globals(), "global", violations);
+    }
+
+    /// A piece of a pass dump declares nothing that it names.
+    pub fn check_references(&self, function: &Function, violations: &mut Vec<Violation>) {
+        if !self.module.is_fragment {
+            violations.extend(function.insts().filter_map(|inst| self.check_reference(function, inst)));
+        }
+    }
+
+    fn check_reference(&self, function: &Function, inst: InstId) -> Option<Violation> {
+        let form = function.form(inst);
+        let is_function = match form.opcode() {
+            Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef => true,
+            Opcode::GlobalAddr | Opcode::GlobalValue | Opcode::AllocGlobal => false,
+            _ => return None,
+        };
+        let name = form.globals().next()?;
+        let declared = match is_function {
+            true => self.module.function_named(name).map(|callee| &**callee.header()),
+            false => self.globals.get(&name).copied(),
+        };
+        let (complaint, note) = match declared {
+            None => (format!("names @{name}, which is not declared"), None),
+            Some(header) if self.types_differ(form.types().next_back()?, header.ty, is_function) => (
+                format!("does not match @{name}, whose type is '${}'", header.ty),
+                Some(("it is declared here", header.offset)),
+            ),
+            Some(_) => return None,
+        };
+        let message = format!("'{}' {complaint}", form.mnemonic());
+        Some(Violation { function: function.name(), message, offset: function.origin(inst).offset, note })
+    }
+
+    fn types_differ(&self, used: WrittenType, declared: WrittenType, is_function: bool) -> bool {
+        if used == declared || used.text().strip_prefix('*') == Some(declared.text()) {
+            return false;
+        }
+        // A generic function's header names its parameters and a reference numbers them, so they never
+        // look alike. Calls are checked against the type in the reference.
+        let types = self.facts.types.global();
+        let Some((used, declared)) = types.resolve(used).zip(types.resolve(declared)) else { return false };
+        match declared.as_function().filter(|_| is_function) {
+            // A header need not say that the function is thin.
+            Some(header) if header.convention_name().is_none() => false,
+            _ => differ(used.object(), declared.object()),
+        }
+    }
+}
+
+fn check_unique<'m>(all: impl Iterator<Item = &'m Function>, noun: &str, violations: &mut Vec<Violation>) {
+    let mut first_offsets = FxHashMap::default();
+    for header in all.map(Function::header) {
+        if let Some(first) = first_offsets.insert(header.name, header.offset) {
+            let (message, note) =
+                (format!("the {noun} is declared twice"), Some(("it is also declared here", first)));
+            violations.push(Violation { function: header.name, message, offset: header.offset, note });
+        }
+    }
+}
