@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Read};
 use anyhow::Result;
 
 use super::diagnostic;
-use super::output::Sink;
-use super::source::Source;
+use super::output::{self, Sink};
+use super::source::{STANDARD_STREAM, Source};
 
 /// A failure whose diagnostics have been written already.
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +47,11 @@ impl<'a> Console<'a> {
         })
     }
 
+    /// Writes to standard output.
+    pub fn print(&mut self, bytes: &[u8]) -> Result<()> {
+        output::write_to(STANDARD_STREAM.as_ref(), self.out, |sink| sink.write_all(bytes))
+    }
+
     /// Writes to standard error. A failure to do so has nowhere to be reported.
     pub fn say(&mut self, text: &str) {
         let _ = self.err.write_all(text.as_bytes());
@@ -64,9 +69,14 @@ impl<'a> Console<'a> {
         if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
             return true;
         }
+        self.report(&error);
+        false
+    }
+
+    /// Prints an error, unless it has been printed.
+    pub fn report(&mut self, error: &anyhow::Error) {
         if !error.is::<Reported>() {
             self.say(&diagnostic::plain_error(&format!("{error:#}"), self.color));
         }
-        false
     }
 }

@@ -18,6 +18,10 @@ pub fn excerpt<'a>(title: Title<'a>, source: &'a Source, offset: usize, label: O
     let word = code.find([' ', ',']).unwrap_or(code.len());
     let mark = AnnotationKind::Primary.span(before.len()..before.len() + word).label(label);
     let snippet = Snippet::source(format!("{before}{code}")).line_start(place.line).annotation(mark);
+    if before.len() == place.before.len() {
+        return title.element(snippet.path(&source.name));
+    }
+    // The snippet would count its column from the cut.
     title.element(Origin::path(&source.name).line(place.line).char_column(place.column)).element(snippet)
 }
 
@@ -52,4 +56,14 @@ pub fn error_at(source: &Source, offset: usize, message: &str, color: bool) -> S
 /// An error that has no place.
 pub fn plain_error(message: &str, color: bool) -> String {
     render(&[Group::with_title(Level::ERROR.primary_title(message))], color)
+}
+
+/// A warning that has no place.
+pub fn plain_warning(message: &str, color: bool) -> String {
+    render(&[Group::with_title(Level::WARNING.primary_title(message))], color)
+}
+
+/// A note that has no place.
+pub fn plain_note(message: &str, color: bool) -> String {
+    render(&[Group::with_title(Level::NOTE.primary_title(message))], color)
 }

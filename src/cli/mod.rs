@@ -1,14 +1,16 @@
 //! The command line: flags, diagnostics, output, and the runner of RUN lines.
 
 mod console;
+mod debug;
 mod diagnostic;
 mod flags;
+mod listing;
 mod optimize;
 mod output;
 mod progress;
+mod report;
 mod settings;
 mod source;
-mod stats;
 pub mod test;
 
 use std::ffi::OsString;
@@ -33,7 +35,7 @@ pub fn main() -> ExitCode {
 fn run(arguments: &[OsString], console: &mut Console) -> Result<()> {
     let matches = match flags::parse(arguments)? {
         flags::Parsed::Matches(matches) => matches,
-        flags::Parsed::Text(text) => return Ok(console.out.write_all(text.as_bytes())?),
+        flags::Parsed::Text(text) => return console.print(text.as_bytes()),
     };
     match matches.subcommand() {
         Some(("test", matches)) => {
@@ -51,7 +53,7 @@ fn print_completions(matches: &ArgMatches, console: &mut Console) -> Result<()> 
     let shell: clap_complete::Shell = *matches.get_one("shell").context("name a shell")?;
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut flags::command(), "sil-opt-rs", &mut script);
-    Ok(console.out.write_all(&script)?)
+    console.print(&script)
 }
 
 /// Runs `job` on `count` threads, or one for each core if that is 0, whose stacks fit the deepest type.

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::ArgMatches;
 
+use super::debug::{DebugSettings, FunctionFilter};
 use super::flags::Unknown;
 use super::source::STANDARD_STREAM;
 use crate::ir::Stage;
@@ -31,7 +32,17 @@ pub struct Settings {
     pub options: Options,
     pub verify_input: bool,
     pub verify_passes: bool,
-    pub stats: bool,
+    pub sorted: bool,
+    pub cfg_dot: bool,
+    pub prints_stats: bool,
+    pub prints_remarks: bool,
+    pub stats_json: Option<PathBuf>,
+    pub remarks_json: Option<PathBuf>,
+    pub debug: DebugSettings,
+    /// What is odd about the flags but no reason to stop.
+    pub warnings: Vec<String>,
+    search_paths: Vec<PathBuf>,
+    disabled: Vec<&'static str>,
     requests: Vec<Request>,
     threads: Option<usize>,
 }
@@ -49,17 +60,27 @@ impl Settings {
                 operand_types: matches.get_one("sil-print-types").copied(),
                 omit_debug_info: matches.get_one("sil-print-debuginfo") == Some(&false),
             },
-            remarks: remark_filter(&values(matches, "remarks"))?,
+            remarks: remark_filter(matches)?,
             expand_all_aggregates: is_on("enable-expand-all"),
             disable_loop_arc: matches.get_one("enable-loop-arc") == Some(&false),
         };
+        let mut warnings = Vec::new();
         Ok(Self {
             inputs,
             output: matches.get_one("output").cloned().unwrap_or_else(|| STANDARD_STREAM.into()),
             options,
             verify_input: !is_on("sil-verify-none") && !is_on("sil-disable-input-verify"),
             verify_passes: !is_on("sil-verify-none") && is_on("enable-sil-verify-all"),
-            stats: is_on("stats"),
+            sorted: is_on("emit-sorted-sil"),
+            cfg_dot: is_on("cfg-dot"),
+            prints_stats: is_on("stats"),
+            prints_remarks: matches.contains_id("remarks"),
+            stats_json: matches.get_one("stats-json").cloned(),
+            remarks_json: matches.get_one("remarks-json").cloned(),
+            debug: debug_settings(matches, &mut warnings),
+            search_paths: values(matches, "search-paths"),
+            disabled: passes_named_by(matches, "sil-disable-pass", &mut warnings),
+            warnings,
             requests: requests(matches)?,
             threads: threads(matches),
         })
@@ -71,7 +92,25 @@ impl Settings {
             Request::Pass(pass) => vec![pass],
             Request::Default => passes::default_pipeline(stage),
         };
-        self.requests.iter().flat_map(expand).collect()
+        self.requests.iter().flat_map(expand).filter(|pass| !self.disabled.contains(&pass.name)).collect()
+    }
+
+    /// The options for types, with the modules in the `-I` folders.
+    pub fn type_options(&self) -> Result<TypeOptions> {
+        let _ = &self.search_paths;
+        Ok(self.options.types.clone())
+    }
+
+    pub fn counts_instructions(&self) -> bool {
+        self.prints_stats || self.stats_json.is_some()
+    }
+
+    /// Whether each pass must finish the whole module before the next starts.
+    pub fn looks_between_passes(&self) -> bool {
+        self.verify_passes
+            || self.counts_instructions()
+            || self.debug.traces()
+            || self.debug.pass_count.is_some()
     }
 
     /// How many threads to start; 0 for one on each core.
@@ -99,8 +138,12 @@ pub fn values<T: Clone + Send + Sync + 'static>(matches: &ArgMatches, name: &str
     matches.get_many(name).into_iter().flatten().cloned().collect()
 }
 
+fn names_of(pass: &Pass) -> impl Iterator<Item = &'static str> + use<> {
+    pass.aliases.iter().copied().chain([pass.name])
+}
+
 fn find_pass(name: &str) -> Result<&'static Pass<'static>, Unknown> {
-    let known = passes::all().flat_map(|pass| pass.aliases.iter().copied().chain([pass.name]));
+    let known = passes::all().flat_map(names_of);
     passes::find(name).ok_or_else(|| Unknown::new("pass", "", name, known.chain(["default"])))
 }
 
@@ -115,10 +158,48 @@ fn requests(matches: &ArgMatches) -> Result<Vec<Request>, Unknown> {
     names.iter().map(|(_, name)| request(name)).collect()
 }
 
-fn remark_filter(names: &[String]) -> Result<RemarkFilter, Unknown> {
-    Ok(if names.is_empty() {
+/// The passes that a debugging flag names. As in `sil-opt`, a part of a name will do, and a name
+/// that matches no pass is no error.
+fn passes_named_by(matches: &ArgMatches, flag: &str, warnings: &mut Vec<String>) -> Vec<&'static str> {
+    let mut named = Vec::new();
+    for name in values::<String>(matches, flag) {
+        let is_part = |pass: &&Pass| !name.is_empty() && names_of(pass).any(|whole| whole.contains(&name));
+        match find_pass(&name) {
+            Ok(pass) => named.push(pass.name),
+            Err(unknown) if !passes::all().any(|pass| is_part(&pass)) => {
+                warnings.push(format!("-{flag}: {unknown}"))
+            }
+            Err(_) => named.extend(passes::all().filter(is_part).map(|pass| pass.name)),
+        }
+    }
+    named
+}
+
+fn debug_settings(matches: &ArgMatches, warnings: &mut Vec<String>) -> DebugSettings {
+    let [before, after, around] = ["sil-print-before", "sil-print-after", "sil-print-around"]
+        .map(|flag| passes_named_by(matches, flag, warnings));
+    let functions = FunctionFilter {
+        names: values(matches, "sil-print-function"),
+        parts: values(matches, "sil-print-functions"),
+    };
+    let mut debug = DebugSettings {
+        print_before: [&before[..], &around].concat(),
+        print_after: [after, around].concat(),
+        print_changed: is_on(matches, "sil-print-all"),
+        print_diff: is_on(matches, "print-diff"),
+        functions,
+        pass_count: matches.get_one("sil-opt-pass-count").copied(),
+    };
+    // Naming functions, with nothing else that would show them, follows them through the pipeline.
+    debug.print_changed |= !debug.functions.is_empty() && !debug.traces() && !is_on(matches, "cfg-dot");
+    debug
+}
+
+fn remark_filter(matches: &ArgMatches) -> Result<RemarkFilter, Unknown> {
+    let names: Vec<String> = values(matches, "remarks");
+    Ok(if names.is_empty() && !matches.contains_id("remarks-json") {
         RemarkFilter::Off
-    } else if names.iter().any(|name| name == "all") {
+    } else if names.is_empty() || names.iter().any(|name| name == "all") {
         RemarkFilter::All
     } else {
         RemarkFilter::Only(

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::{Remark, RemarkFilter, fault};
 use crate::analysis::{Facts, ModuleFacts};
+use crate::ir::types::Type;
 use crate::ir::{Function, Module};
 use crate::text::PrintOptions;
 use crate::typing::TypeOptions;
@@ -35,6 +36,8 @@ pub struct Report {
     pub remarks: Vec<Remark>,
     /// Text for standard output, from a pass that dumps an analysis.
     pub dump: String,
+    /// How often each type blocked the pass for want of a declaration. Kept only when remarks are on.
+    pub unknown_types: IndexMap<String, usize, rustc_hash::FxBuildHasher>,
     wants_remarks: bool,
 }
 
@@ -66,6 +69,9 @@ impl Report {
     pub fn absorb(&mut self, later: Self) {
         later.counters.into_iter().for_each(|(name, amount)| self.count(name, amount));
         self.remarks.extend(later.remarks);
+        for (name, count) in later.unknown_types {
+            *self.unknown_types.entry(name).or_default() += count;
+        }
         self.dump.push_str(&later.dump);
     }
 }
@@ -78,6 +84,17 @@ pub struct FunctionContext<'a> {
     pub options: &'a Options,
     /// Counters, remarks and dumps.
     pub report: &'a mut Report,
+}
+
+impl FunctionContext<'_> {
+    /// Records that the pass leaves an instruction alone because it knows too little of a type,
+    /// or for `None`, because it does not know which type a value has.
+    pub fn skip_for_unknown_type(&mut self, ty: Option<Type>) {
+        self.report.count("skipped for an unknown type", 1);
+        if let Some(ty) = ty.filter(|_| self.report.wants_remarks) {
+            *self.report.unknown_types.entry(ty.object().to_string()).or_default() += 1;
+        }
+    }
 }
 
 impl<'a> Deref for FunctionContext<'a> {

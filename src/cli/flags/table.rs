@@ -183,11 +183,26 @@ fn reports() -> Vec<Arg> {
             .action(ArgAction::Append)
             .value_delimiter(',')
             .help("Say why allocations and reference counting stayed"),
+        path(option("stats-json", "FILE", "Write the statistics, with counts for each function, as JSON")),
+        path(option("remarks-json", "FILE", "Write the remarks as JSON")),
     ]
 }
 
 fn debugging() -> Vec<Arg> {
-    vec![]
+    let names = |name, value, help| option(name, value, help).action(ArgAction::Append);
+    vec![
+        list("sil-print-before", "PASSES", "Print each function before these passes"),
+        list("sil-print-after", "PASSES", "Print each function after these passes"),
+        list("sil-print-around", "PASSES", "Print each function before and after these passes"),
+        switch("sil-print-all", "Print each function after each pass that changes it"),
+        switch("print-diff", "Show what each pass changes, as a diff"),
+        names("sil-print-function", "NAMES", "Show only the functions with these symbols or readable names"),
+        names("sil-print-functions", "TEXTS", "Show only the functions whose names contain one of these"),
+        list("sil-disable-pass", "PASSES", "Leave these passes out"),
+        option("sil-opt-pass-count", "N", "Stop after N runs of a pass on a function")
+            .value_parser(value_parser!(usize)),
+        switch("cfg-dot", "Write control-flow graphs for Graphviz in place of the SIL"),
+    ]
 }
 
 fn ignored() -> impl Iterator<Item = Arg> {

@@ -61,9 +61,9 @@ pub(super) fn run(matches: &ArgMatches, console: &mut Console) -> Result<()> {
     }
     let mut report: String = results.iter().map(describe).collect();
     report += &format!("{passed} passed, {failed} failed, {skipped} skipped\n");
-    let written = console.out.write_all(report.as_bytes());
+    let written = console.print(report.as_bytes());
     // A closed pipe must not turn a failure into a success.
-    if failed > 0 || found_none { Err(Reported.into()) } else { Ok(written?) }
+    if failed > 0 || found_none { Err(Reported.into()) } else { written }
 }
 
 /// The files to run. As with lit, a folder named `Inputs` holds files that tests use.

@@ -1,14 +1,13 @@
 //! Writing a test's CHECK lines from what its RUN lines print.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
-use regex::{Captures, Regex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::execute::{self, Manner, TestResult, Transcript, Verdict};
 use crate::check::directive_prefix;
+use crate::cli::listing::{self, is_code, without_comment};
 use crate::cli::{diagnostic, output};
 
 /// Checks that go together above one function of the test.
@@ -99,45 +98,46 @@ fn sections<'o>(output: &'o str, test_name: &str) -> Vec<Section<'o>> {
     let lines: Vec<&str> = output.lines().collect();
     let opens_sil = |line: &&str| ["sil_stage ", "sil ", "import "].iter().any(|word| line.starts_with(word));
     let (dump, sil) = lines.split_at(lines.iter().position(opens_sil).unwrap_or(lines.len()));
-    let dump =
-        dump.iter().map(|line| match line.split_once(test_name) {
-            // A diagnostic's line numbers change as directives are added.
-            Some((before, _)) => escape(before) + "{{.*}}",
-            None => escape(without_comment(line.trim_start_matches(|mark: char| {
-                mark == ' ' || mark.is_ascii_digit() && line.contains(" | ")
-            }))),
-        });
-    let mut sections = vec![Section { function: None, directives: consecutive(dump, false) }];
+    let dump = consecutive(dump.iter().map(|line| dump_pattern(line, test_name)), false);
+    let mut sections = vec![Section { function: None, directives: dump }];
     for text in sil.split_inclusive(|line| line.starts_with("} // end sil function")) {
-        let Some(start) = text.iter().rposition(|line| line.starts_with("sil ") && line.ends_with('{'))
-        else {
-            continue;
-        };
-        sections.push(Section {
-            function: function_name(text[start]),
-            directives: check_function(&text[start..]),
-        });
+        if let Some(start) = text.iter().rposition(|line| line.starts_with("sil ") && line.ends_with('{')) {
+            let directives = check_function(text[start], &text[start + 1..]);
+            sections.push(Section { function: function_name(text[start]), directives });
+        }
     }
     sections
 }
 
-fn check_function(lines: &[&str]) -> Vec<String> {
-    let mut names = FxHashMap::default();
-    let mut directives = vec![format!("-LABEL: {}", escape(lines[0]))];
-    let body = &lines[1..];
-    let is_code = |line: &&str| line.starts_with(' ') || line.starts_with("bb");
-    let used = used_values(body);
-    let patterns = body.iter().map(|line| {
-        if is_code(line) {
-            capture_values(&escape(without_comment(line)), &used, &mut names)
-        } else if line.starts_with("//") {
-            String::new()
-        } else {
-            escape(line)
+/// A diagnostic's line numbers are left out, since they change as directives are added.
+fn dump_pattern(line: &str, test_name: &str) -> String {
+    if let Some((before, _)) = line.split_once(test_name) {
+        return escape(before) + "{{.*}}";
+    }
+    let unnumbered = line.trim_start().trim_start_matches(|mark: char| mark.is_ascii_digit());
+    escape(without_comment(if unnumbered.starts_with(" |") { unnumbered } else { line }))
+}
+
+fn check_function(declaration: &str, body: &[&str]) -> Vec<String> {
+    let mut seen = FxHashSet::default();
+    let code = body.iter().filter(|line| is_code(line)).map(|line| without_comment(line));
+    let used: FxHashSet<&str> = code.flat_map(listing::names).filter(|name| !seen.insert(*name)).collect();
+    // Each value becomes a variable, so that the checks outlive a renumbering.
+    let mut variables = FxHashMap::default();
+    let mut capture = |name: &str| {
+        if !used.contains(name.strip_prefix('%').and(Some(name))?) {
+            return Some("{{%[0-9]+}}".into());
         }
-    });
-    directives.extend(consecutive(patterns, true));
-    directives
+        let next = variables.len();
+        let variable = *variables.entry(name.to_owned()).or_insert(next);
+        Some(if variable == next { format!("[[V{variable}:%[0-9]+]]") } else { format!("[[V{variable}]]") })
+    };
+    let pattern = |line: &&str| match line {
+        _ if is_code(line) => listing::rename(&escape(without_comment(line)), &mut capture).into_owned(),
+        _ if line.starts_with("//") => String::new(),
+        _ => escape(line),
+    };
+    [vec![format!("-LABEL: {}", escape(declaration))], consecutive(body.iter().map(pattern), true)].concat()
 }
 
 /// Directives for lines in a row. An empty pattern is a line that goes unchecked.
@@ -149,38 +149,6 @@ fn consecutive(patterns: impl Iterator<Item = String>, mut follows_checked_line:
         follows_checked_line.then(|| format!("{suffix:8}{indent}{}", pattern.trim()))
     };
     patterns.filter_map(directive).collect()
-}
-
-/// A value, or a string or a raw identifier, in which `%1` and `//` are only text, or a comment.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"%[0-9]+|"(?:\\.|[^"\\])*"|`[^`]*`|(?:^| )// .*"#).expect("the pattern is valid")
-});
-
-fn without_comment(line: &str) -> &str {
-    let comment = TOKEN.find_iter(line).find(|token| token.as_str().trim_start().starts_with("//"));
-    &line[..comment.map_or(line.len(), |comment| comment.start())]
-}
-
-/// The values that occur more than once.
-fn used_values<'o>(lines: &[&'o str]) -> FxHashSet<&'o str> {
-    let mut seen = FxHashSet::default();
-    let tokens = lines.iter().flat_map(|line| TOKEN.find_iter(line)).map(|token| token.as_str());
-    tokens.filter(|token| !seen.insert(*token)).collect()
-}
-
-/// Replaces each value by a variable, so that the checks outlive a renumbering.
-fn capture_values(pattern: &str, used: &FxHashSet<&str>, names: &mut FxHashMap<String, usize>) -> String {
-    let replace = |token: &Captures| {
-        let (value, next) = (&token[0], names.len());
-        if !value.starts_with('%') {
-            return value.to_owned();
-        } else if !used.contains(value) {
-            return "{{%[0-9]+}}".into();
-        }
-        let name = *names.entry(value.into()).or_insert(next);
-        if name == next { format!("[[V{name}:%[0-9]+]]") } else { format!("[[V{name}]]") }
-    };
-    TOKEN.replace_all(pattern, replace).into_owned()
 }
 
 /// Text as a pattern that matches only that text, and is neither a RUN line nor a variable.

@@ -1,0 +1,131 @@
+//! The main job: read each input, run the passes, print.
+
+mod plan;
+mod steps;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::console::Console;
+use super::report::{self, FileReport};
+use super::settings::Settings;
+use super::source::Source;
+use super::{debug, diagnostic, output, progress};
+use crate::analysis::ModuleFacts;
+use crate::ir::Module;
+use crate::text;
+use crate::typing::{Import, TypeOptions};
+use plan::{Job, Plan};
+
+/// A file that has been read.
+struct Input {
+    source: Source,
+    modules: Vec<Module>,
+    output: PathBuf,
+}
+
+pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
+    for warning in &settings.warnings {
+        console.say(&diagnostic::plain_warning(warning, console.color));
+    }
+    let Plan { jobs, is_batch } = Plan::new(settings)?;
+    let count = jobs.len();
+    let trust_types = !settings.verify_input && !settings.verify_passes;
+    let reading = text::ReadOptions { types: settings.type_options()?, trust_types, ..Default::default() };
+    let inputs =
+        for_each_file(jobs, is_batch, "reading", console, |job, console| read(job, &reading, console))?;
+    let types = with_siblings(reading.types, &inputs);
+    let reports = for_each_file(inputs, is_batch, "optimizing", console, |input, console| {
+        process(input, settings, &types, is_batch, console)
+    })?;
+    report::conclude(&reports, settings, is_batch, console)?;
+    if reports.len() < count {
+        bail!("{} of {count} files failed", count - reports.len());
+    }
+    Ok(())
+}
+
+/// Does `job` for each file, and returns the results of those that succeed. The files of a batch
+/// run in parallel, and what they print is held back to keep it in order.
+fn for_each_file<T: Send, R: Send>(
+    files: Vec<T>,
+    is_batch: bool,
+    verb: &str,
+    console: &mut Console,
+    job: impl Fn(T, &mut Console) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    if !is_batch {
+        return files.into_iter().map(|file| job(file, console)).collect();
+    }
+    let (color, owns_process) = (console.color, console.owns_process);
+    let runs = progress::map(files, verb, console, |file| {
+        let (mut input, mut out, mut err) = (std::io::empty(), Vec::new(), Vec::new());
+        let mut own = Console { color, owns_process, ..Console::captured(&mut input, &mut out, &mut err) };
+        let result = job(file, &mut own).map_err(|error| own.report(&error)).ok();
+        (result, out, err)
+    });
+    let mut results = Vec::new();
+    for (result, out, err) in runs {
+        console.say(&String::from_utf8_lossy(&err));
+        console.print(&out)?;
+        results.extend(result);
+    }
+    Ok(results)
+}
+
+fn read(job: Job, options: &text::ReadOptions, console: &mut Console) -> Result<Input> {
+    let source = Source::load(&job.input, console.input)?;
+    if source.text.trim_start().is_empty() {
+        bail!(
+            "{} is empty; swiftc prints the SIL of several files on standard error, so give it -wmo or add 2>&1",
+            source.name
+        );
+    }
+    let modules = text::read(&source.text, options)
+        .map_err(|error| console.error_at(&source, error.offset, &error.message))?;
+    Ok(Input { source, modules, output: job.output })
+}
+
+/// Lets the modules of a run supply each other's declarations.
+fn with_siblings(mut types: TypeOptions, inputs: &[Input]) -> TypeOptions {
+    let modules = inputs.iter().flat_map(|input| &input.modules);
+    if modules.clone().nth(1).is_some() {
+        types.imports.extend(modules.map(|module| Import::new(module.declarations.clone())));
+    }
+    types
+}
+
+fn process(
+    mut input: Input,
+    settings: &Settings,
+    types: &TypeOptions,
+    is_batch: bool,
+    console: &mut Console,
+) -> Result<FileReport> {
+    let mut report = FileReport::new(&input.source);
+    let mut facts = Vec::new();
+    for module in &mut input.modules {
+        let mut own_facts = ModuleFacts::new(module, types);
+        let surroundings =
+            steps::Surroundings { settings, source: &input.source, console, report: &mut report };
+        steps::run(module, &mut own_facts, surroundings)?;
+        if settings.sorted {
+            debug::sort(module);
+        }
+        facts.push(own_facts);
+    }
+    debug::warn_of_unmatched_names(&input.modules, settings, is_batch, console);
+    let mut parts = input.modules.iter().zip(&facts);
+    output::write_to(&input.output, console.out, |sink| {
+        parts.try_for_each(|(module, facts)| match settings.cfg_dot {
+            true => debug::write_graphs(module, facts, settings, sink),
+            false => text::print_module(module, &facts.types, settings.options.print, sink),
+        })
+    })?;
+    report.present(&input.source, settings, is_batch, console);
+    if console.owns_process {
+        std::mem::forget((input, facts));
+    }
+    Ok(report)
+}
