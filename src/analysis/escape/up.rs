@@ -1,0 +1,64 @@
+//! Where the value that a walk has reached comes from.
+
+use super::rules::{Outcome, Rules};
+use super::{Cause, Direction, EscapePath, Visitor};
+use crate::ir::types::{Convention, Type, TypeKind};
+use crate::ir::{InstId, Opcode, Value};
+
+impl<V: Visitor> Rules<'_, V> {
+    pub(super) fn follow_definition(&mut self, value: Value, path: EscapePath) -> Outcome {
+        use Opcode::*;
+        let function = self.flow.function;
+        let is_linked = self.flow.backward(value, |source, link| {
+            if let Some(projection) = link.up(path.projection) {
+                self.add(source, Direction::Up, path.moved_to(projection));
+            }
+        });
+        if is_linked {
+            return Ok(());
+        }
+        if let Some(index) = self.flow.parameter_index(value) {
+            let is_private = !self.follows_loads(path) && !path.follows_stores && self.is_unaliased(index);
+            return if is_private { self.down(value, path) } else { Err(Cause::Argument(index)) };
+        }
+        let inst = self.flow.producer(value).ok_or(Cause::UnknownOrigin)?;
+        match (function.opcode(inst), function.operands(inst)) {
+            (AllocStack | AllocBox, _) => self.down(value, path),
+            (AllocRef | AllocRefDynamic, _) => {
+                self.down(value, EscapePath { exact_type: self.allocated_class(inst, value), ..path })
+            }
+            // An address that was loaded as a pointer may point anywhere.
+            (Load | LoadBorrow | LoadWeak | LoadUnowned, &[address]) if self.follows_loads(path) => {
+                self.up(address, EscapePath { follows_stores: true, ..path })
+            }
+            (Apply | TryApply, _) if self.flow.call_result(inst) == Some(value) => {
+                self.follow_result(inst, path)
+            }
+            (GlobalAddr | GlobalValue, _) => {
+                Err(function.form(inst).globals().next().map_or(Cause::UnknownOrigin, Cause::Global))
+            }
+            _ => Err(Cause::UnknownOrigin),
+        }
+    }
+
+    /// Whether an argument is memory that nothing else can touch during the call.
+    fn is_unaliased(&self, index: usize) -> bool {
+        use Convention::{In, InGuaranteed, Inout, Out};
+        let slot = self.flow.facts.types.signature().and_then(|own| own.arguments.get(index).copied());
+        slot.is_some_and(|slot| matches!(slot.convention, In | InGuaranteed | Inout | Out))
+    }
+
+    /// The class of a new object. That of an `alloc_ref_dynamic` may be a subclass of its type.
+    fn allocated_class(&self, allocation: InstId, object: Value) -> Option<Type> {
+        let function = self.flow.function;
+        if function.opcode(allocation) == Opcode::AllocRef {
+            return self.flow.type_of(object);
+        }
+        let metatype = *function.operands(allocation).last()?;
+        let is_literal = function.defining_opcode(metatype) == Some(Opcode::Metatype);
+        match self.flow.type_of(metatype)?.kind() {
+            TypeKind::Metatype { instance, .. } if is_literal => instance.as_nominal().map(|_| *instance),
+            _ => None,
+        }
+    }
+}
