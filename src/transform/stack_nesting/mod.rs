@@ -1,1 +1,10 @@
-//! Keeping stack allocations properly nested.
+//! Keeping stack allocations last in, first out.
+//!
+//! A pass that makes a stack allocation frees it where its lifetime ends, and then calls
+//! [`repair_stack_nesting`], which delays each deallocation until everything above it is gone.
+
+mod lifetime_end;
+mod repair;
+
+pub use lifetime_end::LifetimeEnd;
+pub use repair::{can_repair_stack_nesting, repair_stack_nesting};
