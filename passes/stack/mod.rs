@@ -1,5 +1,24 @@
 //! Moving boxes and objects from the heap to the stack.
 
-use crate::pipeline::Pass;
+mod boxes;
 
-pub(super) const PASSES: &[Pass] = &[];
+use crate::pipeline::{Pass, PassBody};
+
+pub(super) const PASSES: &[Pass] = &[
+    Pass {
+        name: "allocbox-to-stack",
+        aliases: &[],
+        summary: "Turn boxes that do not escape into stack slots, specializing the closures that capture them",
+        body: PassBody::Module(&boxes::run),
+    },
+    Pass {
+        name: "mandatory-allocbox-to-stack",
+        aliases: &[],
+        summary: "As -allocbox-to-stack, and remove the originals of specialized closures once unused",
+        body: PassBody::Module(&boxes::run_mandatory),
+    },
+];
+
+/// The remark for a function whose stack nesting cannot be repaired.
+const UNKNOWN_STACK_TYPES: &str =
+    "a stack allocation of unknown type might have to be freed above its definition";

@@ -1,0 +1,125 @@
+//! Where a box dies.
+//!
+//! Liveness finds the last uses. Counting references along the way shows which of them free the box,
+//! because on a path that never returns the last release need not.
+
+use rustc_hash::FxHashMap;
+
+use super::reasons::Obstacle;
+use super::uses::Uses;
+use crate::analysis::liveness::{DeadEndRegions, LiveRange};
+use crate::analysis::{Cfg, Facts};
+use crate::ir::types::Type;
+use crate::ir::{Block, Function, InstId, Opcode};
+
+/// The stack slot that would replace a box.
+#[derive(Debug)]
+pub(super) struct Slot {
+    /// The type of the contents.
+    pub ty: Type,
+    /// The instructions that free the box.
+    pub final_releases: Vec<InstId>,
+}
+
+impl Slot {
+    /// Finds the slot for a box that does not escape in its own function.
+    pub fn plan(function: &Function, facts: &Facts, alloc: InstId, uses: &Uses) -> Result<Self, Obstacle> {
+        let box_type = function.result(alloc).and_then(|value| facts.value_type(function, value));
+        if box_type.and_then(Type::as_box).is_some_and(|layout| layout.fields.len() != 1) {
+            return Err(Obstacle::SeveralFields);
+        }
+        let ty = box_type.and_then(|ty| facts.types.boxed_type(ty)).ok_or(Obstacle::UnknownContents)?;
+        let cfg = facts.get::<Cfg>(function);
+        if !cfg.is_reachable(function.block_of(alloc)) {
+            return Err(Obstacle::Unreachable);
+        }
+        let users = uses.reference_changes.iter().map(|&(user, _)| user);
+        let range = LiveRange::from_inst(function, &cfg, alloc, users);
+        let counter = Counter { function, facts, alloc, range: &range };
+        Ok(Self { ty, final_releases: counter.final_releases(&cfg, uses)? })
+    }
+}
+
+struct Counter<'a> {
+    function: &'a Function,
+    facts: &'a Facts<'a>,
+    alloc: InstId,
+    range: &'a LiveRange,
+}
+
+impl Counter<'_> {
+    fn final_releases(&self, cfg: &Cfg, uses: &Uses) -> Result<Vec<InstId>, Obstacle> {
+        let function = self.function;
+        let mut blocks: Vec<Block> = self.range.blocks().collect();
+        blocks.sort_unstable_by_key(|&block| cfg.rank(block));
+        let mut changes = uses.reference_changes.clone();
+        changes.retain(|&(user, _)| cfg.is_reachable(function.block_of(user)));
+        changes.sort_unstable_by_key(|&(user, _)| {
+            (cfg.rank(function.block_of(user)), function.order_in_block(user))
+        });
+        let mut by_user = changes.chunk_by(|first, second| first.0 == second.0).peekable();
+
+        let mut counts_on_entry = FxHashMap::default();
+        let mut final_releases = Vec::new();
+        for block in blocks {
+            let (mut count, mut last) = (counts_on_entry.get(&block).copied().unwrap_or(1), None);
+            while let Some(changes) = by_user.next_if(|changes| function.block_of(changes[0].0) == block) {
+                let user = changes[0].0;
+                if !self.is_dropped_in_dead_end(user) {
+                    count += changes.iter().map(|&(_, change)| change).sum::<i32>();
+                }
+                if count < 0 || (count == 0 && self.range.is_live_after(function, user)) {
+                    return Err(Obstacle::UsedAfterRelease(user));
+                }
+                last = Some(user);
+            }
+            if count == 0 {
+                final_releases.extend(last);
+            } else {
+                self.leave_block(block, count, &mut counts_on_entry)?;
+            }
+        }
+        Ok(final_releases)
+    }
+
+    /// Hands the count of a box that is still allocated to the successors of a block.
+    fn leave_block(
+        &self,
+        block: Block,
+        count: i32,
+        on_entry: &mut FxHashMap<Block, i32>,
+    ) -> Result<(), Obstacle> {
+        let function = self.function;
+        let end = function.terminator(block).unwrap_or(self.alloc);
+        if !self.range.is_live_out(block) {
+            let is_harmless = self.regions().may_abandon_after(function, self.home(), block);
+            return if is_harmless { Ok(()) } else { Err(Obstacle::Leaks(end)) };
+        }
+        for &successor in function.successors(block) {
+            if !self.range.is_live_in(successor) {
+                if !self.regions().may_abandon(self.home(), successor) {
+                    return Err(Obstacle::Leaks(end));
+                }
+            } else if *on_entry.entry(successor).or_insert(count) != count {
+                return Err(Obstacle::Unbalanced(end));
+            }
+        }
+        Ok(())
+    }
+
+    /// A `[dead_end]` release only completes a lifetime. It never runs, and the contents may be in any state.
+    fn is_dropped_in_dead_end(&self, user: InstId) -> bool {
+        let function = self.function;
+        matches!(function.opcode(user), Opcode::DestroyValue | Opcode::DeallocBox)
+            && function.form(user).has_attribute("dead_end")
+            && self.regions().may_abandon_after(function, self.home(), function.block_of(user))
+    }
+
+    fn home(&self) -> Block {
+        self.function.block_of(self.alloc)
+    }
+
+    fn regions(&self) -> std::rc::Rc<DeadEndRegions> {
+        self.facts.get(self.function)
+    }
+}

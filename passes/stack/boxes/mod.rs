@@ -1,0 +1,97 @@
+//! Turns a box that does not escape into a stack slot.
+//!
+//! ```text
+//! %box = alloc_box ${ var T }               %slot = alloc_stack $T
+//! %addr = project_box %box, 0
+//! store %x to [init] %addr            =>    store %x to [init] %slot
+//! %f = function_ref @g                      %f = function_ref @$s1gTf0s_n
+//! apply %f(%box)                            apply %f(%slot)
+//! destroy_value %box                        destroy_addr %slot
+//!                                           dealloc_stack %slot
+//! ```
+//!
+//! Every decision is made on the unchanged module. Then callees are copied, and all functions are
+//! rewritten in parallel.
+
+mod callees;
+mod lifetime;
+mod noncopyable;
+mod plan;
+mod reasons;
+mod rewrite;
+mod signature;
+mod uses;
+
+use rustc_hash::FxHashMap;
+
+use self::lifetime::Slot;
+use self::plan::Plan;
+use self::reasons::Obstacle;
+use self::uses::Uses;
+use crate::analysis::Facts;
+use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Symbol};
+use crate::pipeline::ModuleContext;
+use crate::transform::cloning::{add_specializations, remove_unreferenced_functions};
+use crate::transform::stack_nesting::can_repair_stack_nesting;
+
+/// An `alloc_box`, and what its own function says about it.
+struct Candidate {
+    alloc: InstId,
+    uses: Uses,
+    slot: Result<Slot, Obstacle>,
+}
+
+/// The boxes of each function that has any, in the order of the module.
+type Candidates = indexmap::IndexMap<FunctionId, Vec<Candidate>, rustc_hash::FxBuildHasher>;
+
+pub(super) fn run(module: &mut Module, cx: &mut ModuleContext) {
+    promote_boxes(module, cx);
+}
+
+/// Later diagnostics would find faults in the unspecialized closures that the program does not have.
+pub(super) fn run_mandatory(module: &mut Module, cx: &mut ModuleContext) {
+    let originals = promote_boxes(module, cx);
+    cx.report.count("functions removed", remove_unreferenced_functions(module, &originals));
+}
+
+/// Returns the functions that were replaced by a specialization somewhere.
+fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId> {
+    let found = cx.for_each_function(module, |function, cx| (function.name(), find_candidates(function, cx)));
+    let with_id = |(name, boxes): (Symbol, Vec<Candidate>)| Some((module.function_id(name)?, boxes));
+    let candidates: Candidates =
+        found.into_iter().filter(|(_, boxes)| !boxes.is_empty()).filter_map(with_id).collect();
+
+    let plan = Plan::new(module, cx.facts, &candidates);
+    if cx.report.wants_remarks() {
+        cx.report.remarks.extend(reasons::explain(module, &candidates, &plan.callees));
+    }
+    add_specializations(module, &plan.specializations);
+    cx.report.count("functions specialized", plan.specializations.len());
+
+    let jobs: FxHashMap<Symbol, _> = plan.jobs.iter().map(|job| (job.function, job)).collect();
+    if !jobs.is_empty() {
+        cx.for_each_function(module, |function, cx| {
+            if let Some(job) = jobs.get(&function.name()) {
+                rewrite::carry_out(function, cx, job, &plan.callees);
+            }
+        });
+    }
+    plan.replaced_functions()
+}
+
+fn find_candidates(function: &Function, facts: &Facts) -> Vec<Candidate> {
+    let mut can_repair = None;
+    let allocs = function.insts().filter(|&inst| function.opcode(inst) == Opcode::AllocBox);
+    let examine = |alloc| {
+        let uses = Uses::of_box(function, facts, function.result(alloc)?);
+        let slot = match uses.escape {
+            Some(operand) => Err(Obstacle::Escapes(operand)),
+            None if *can_repair.get_or_insert_with(|| can_repair_stack_nesting(function, facts)) => {
+                Slot::plan(function, facts, alloc, &uses)
+            }
+            None => Err(Obstacle::UnknownStackTypes),
+        };
+        Some(Candidate { alloc, uses, slot })
+    };
+    allocs.filter_map(examine).collect()
+}

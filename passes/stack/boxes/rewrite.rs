@@ -1,0 +1,148 @@
+//! Replacing boxes by addresses in one function.
+
+use super::Candidate;
+use super::callees::Callees;
+use super::lifetime::Slot;
+use super::noncopyable::hoist_checks;
+use super::plan::{Job, PromotedParameter};
+use super::uses::Uses;
+use crate::analysis::{Cfg, Facts};
+use crate::ir::{Form, Function, InstId, Opcode, Piece, Token, Value, WrittenType};
+use crate::pipeline::FunctionContext;
+use crate::transform::Builder;
+use crate::transform::stack_nesting::{LifetimeEnd, repair_stack_nesting};
+
+pub(super) fn carry_out(function: &mut Function, cx: &mut FunctionContext, job: &Job, callees: &Callees) {
+    function.clear_other_spellings();
+    for promoted in &job.parameters {
+        if let Some(summary) = callees.summary(promoted.parameter) {
+            promote_parameter(function, promoted, &summary.uses);
+        }
+    }
+    if !job.boxes.is_empty() {
+        promote_boxes(function, cx.facts, &job.boxes);
+        cx.report.count("boxes promoted", job.boxes.len());
+        cx.report.count("deallocations delayed", repair_stack_nesting(function, cx.facts));
+    }
+    job.sites.iter().for_each(|&(site, reference)| call_specialization(function, site, reference));
+}
+
+fn promote_parameter(function: &mut Function, promoted: &PromotedParameter, uses: &Uses) {
+    let (Some(entry), Some(address)) = (function.entry(), promoted.parameter.value(function)) else { return };
+    function.set_written_type(address, Some(WrittenType::of(promoted.address_type)));
+    let markers = function.argument_attributes_mut(entry, promoted.parameter.index);
+    markers.retain(|marker| !matches!(marker.as_str(), "owned" | "guaranteed" | "unowned"));
+    for &operand in &uses.of_box {
+        let user = function.user(operand);
+        if is_plain_debug_value(function.form(user)) {
+            let form = Form::build(Opcode::DebugValue).tokens(function.form(user).tokens());
+            let form = form.comma().word("expr").word("op_deref").finish();
+            Builder::before(function, user).emit(form, &[address]);
+        }
+    }
+    replace_box(function, uses, address);
+    let check = if promoted.is_mutable { "consumable_and_assignable" } else { "no_consume_or_assign" };
+    hoist_checks(function, address, check);
+}
+
+fn promote_boxes(function: &mut Function, facts: &Facts, boxes: &[&Candidate]) {
+    let cfg = facts.get::<Cfg>(function);
+    let mut addresses = Vec::with_capacity(boxes.len());
+    for candidate in boxes {
+        let Ok(slot) = &candidate.slot else { continue };
+        let (stack, address) = allocate(function, candidate, slot);
+        let needs_destroying = !facts.types.layout(slot.ty).is_trivial();
+        for &release in &slot.final_releases {
+            let is_initialized = function.opcode(release) != Opcode::DeallocBox;
+            for end in LifetimeEnd::following(function, release) {
+                let mut builder = end.builder(function, &cfg);
+                if needs_destroying && is_initialized {
+                    builder.unary(Opcode::DestroyAddr, address);
+                }
+                builder.unary(Opcode::DeallocStack, stack);
+            }
+        }
+        addresses.push((candidate, address));
+    }
+    for (candidate, address) in addresses {
+        replace_box(function, &candidate.uses, address);
+        function.erase(candidate.alloc);
+        hoist_checks(function, address, "consumable_and_assignable");
+    }
+}
+
+/// Inserts the `alloc_stack`. Returns it, and the address that stands for the box's field.
+fn allocate(function: &mut Function, candidate: &Candidate, slot: &Slot) -> (Value, Value) {
+    let users = || candidate.uses.of_box.iter().map(|&operand| function.form(function.user(operand)));
+    let form = stack_form(function.form(candidate.alloc), users(), WrittenType::of(slot.ty));
+    let uninitialized = users().find(|form| form.opcode() == Opcode::MarkUninitialized);
+    let mut builder = Builder::before(function, candidate.alloc);
+    let stack = builder.value(form, &[]);
+    let address = uninitialized.map_or(stack, |mark| builder.value(mark, &[stack]));
+    for value in [stack, address] {
+        function.set_written_type(value, Some(WrittenType::of(slot.ty.address())));
+    }
+    (stack, address)
+}
+
+/// The `alloc_stack` with the flags and the variable of an `alloc_box` and its users.
+fn stack_form(alloc: Form, mut users: impl Iterator<Item = Form> + Clone, ty: WrittenType) -> Form {
+    let is_scope = |form: &Form| matches!(form.opcode(), Opcode::BeginBorrow | Opcode::MoveValue);
+    let sources = users.clone().filter(is_scope).chain([alloc]);
+    let flags = ["dynamic_lifetime", "lexical", "var_decl", "moveable_value_debuginfo"];
+    let flags = flags.into_iter().filter(|flag| sources.clone().any(|form| form.has_attribute(flag)));
+    let variable = match variable_tokens(alloc) {
+        [] => users.find(|&form| is_plain_debug_value(form)).map_or(&[][..], variable_tokens),
+        own => own,
+    };
+    flags
+        .fold(Form::build(Opcode::AllocStack), |form, flag| form.attribute(flag))
+        .ty(ty)
+        .tokens(variable)
+        .finish()
+}
+
+/// The `, var, name "x"` of an allocation or a `debug_value`.
+fn variable_tokens(form: Form) -> &'static [Token] {
+    let tokens = form.tokens();
+    tokens.iter().position(|token| token.piece == Piece::Punct(',')).map_or(&[], |comma| &tokens[comma..])
+}
+
+/// Whether this says that its operand is a named variable, and nothing about how to compute it.
+fn is_plain_debug_value(form: Form) -> bool {
+    form.opcode() == Opcode::DebugValue
+        && form.has_word("name")
+        && !form.has_word("expr")
+        && !form.has_word("type")
+}
+
+/// Gives `address` to the users that need the contents, and erases those that only manage the box.
+fn replace_box(function: &mut Function, uses: &Uses, address: Value) {
+    for &operand in &uses.of_box {
+        let user = function.user(operand);
+        let takes_address = function.apply_site(user).is_some()
+            || matches!(function.opcode(user), Opcode::FixLifetime | Opcode::MarkDependence);
+        if takes_address {
+            function.set_operand(operand, address);
+            continue;
+        }
+        if let (Opcode::ProjectBox, Some(field)) = (function.opcode(user), function.result(user)) {
+            function.replace_uses(field, address);
+        }
+        function.erase(user);
+    }
+}
+
+fn call_specialization(function: &mut Function, site: InstId, reference: Form) {
+    let (Some(operand), Some(ty)) = (function.operand_uses(site).next(), reference.types().next()) else {
+        return;
+    };
+    let original = function.used_value(operand);
+    let specialized = Builder::before(function, site).value(reference, &[]);
+    function.set_operand(operand, specialized);
+    let retype = |piece| Some(if let Piece::Type(_) = piece { Piece::Type(ty) } else { piece });
+    function.set_form(site, function.form(site).filter_map(retype));
+    if let Some(unused) = function.defining_inst(original).filter(|_| !function.is_used(original)) {
+        function.erase(unused);
+    }
+}
