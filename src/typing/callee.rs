@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::FunctionTypes;
 use super::substitute::bind;
 use crate::ir::Form;
-use crate::ir::types::{Convention, FunctionType, Parameter, Signature, Type};
+use crate::ir::types::{Convention, FunctionType, Parameter, Signature, Type, TypeKind};
 
 /// One SIL argument, result, yield or error.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -40,6 +40,12 @@ impl CallSignature {
     pub fn parameters(&self) -> &[Slot] {
         &self.arguments[self.indirect_outputs..]
     }
+}
+
+/// Whether this is a tuple of unknown length, which is in memory even with opaque values.
+fn has_expansion(ty: Type) -> bool {
+    ty.as_tuple()
+        .is_some_and(|elements| elements.iter().any(|it| matches!(it.ty.kind(), TypeKind::Expansion(_))))
 }
 
 impl FunctionTypes<'_> {
@@ -96,10 +102,9 @@ impl FunctionTypes<'_> {
                 None => Some(component.ty).filter(|ty| !ty.has_type_parameter()),
             };
             let convention = component.convention;
-            Slot {
-                convention,
-                ty: if self.is_passed_in_memory(convention) { ty.map(Type::address) } else { ty },
-            }
+            let in_memory = self.is_passed_in_memory(convention)
+                || (convention.is_indirect() && has_expansion(component.ty));
+            Slot { convention, ty: if in_memory { ty.map(Type::address) } else { ty } }
         };
         let is_output =
             |it: &Slot| it.convention.is_indirect_result() && self.is_passed_in_memory(it.convention);

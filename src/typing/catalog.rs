@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use super::definition::Definition;
+use super::imports::ImportedFile;
 use super::{ModuleTypes, library};
-use crate::ir::Symbol;
-use crate::ir::types::{Declarations, Declared, Origin, Type, TypeDecl};
+use crate::ir::types::{DeclKind, Declarations, Declared, Origin, Type, TypeDecl};
+use crate::ir::{Dialect, Symbol};
+use crate::sym;
 
 /// What one origin has under a name.
 #[derive(Clone)]
 pub(super) enum Entry {
     Absent,
-    /// Declared in two ways, or in a way that can't be read. It still hides later origins.
+    /// Declared in two ways, unreadable, or contradicted by instructions. It still hides later origins.
     Unusable,
     Found(Arc<Definition>),
 }
@@ -24,35 +26,109 @@ impl Origin {
     }
 }
 
+fn decls_in<'a>(file: &'a Declarations, path: &str) -> impl Iterator<Item = &'a Option<TypeDecl>> + use<'a> {
+    file.get(path).into_iter().flat_map(|declared| &declared.decls)
+}
+
+fn has_member(decl: &TypeDecl, name: &str) -> bool {
+    decl.fields.iter().any(|field| field.name == name) || decl.cases.iter().any(|case| case.name == name)
+}
+
+fn arity(decl: &TypeDecl) -> usize {
+    decl.signature.params().count()
+}
+
 impl ModuleTypes {
-    /// The files of an origin that may mention `path`, each with whether it is resilient.
-    fn files(&self, origin: Origin, path: &str) -> Vec<(&Declarations, bool)> {
-        match origin {
-            Origin::Own => vec![(&**self.own, self.options.library_evolution)],
-            Origin::Imported => {
-                self.options.imports.iter().map(|it| (it.declarations(), it.is_resilient)).collect()
+    /// The name of the module being read, if it is known.
+    fn own_name(&self) -> Option<&str> {
+        self.options.module_name.as_deref().or(self.own.module_name())
+    }
+
+    fn library_file(&self, path: &str) -> Option<&'static Declarations> {
+        let syntax = self.own.syntax();
+        let bridged = (self.is_bridged() == Some(true)).then(|| library::bridged_declarations(syntax, path));
+        bridged.flatten().or_else(|| library::declarations(syntax, path))
+    }
+
+    /// The declarations of `path` in an origin, each with whether its module is resilient.
+    fn candidates(&self, origin: Origin, path: &str) -> Vec<(&Option<TypeDecl>, bool)> {
+        let files: Vec<(&Declarations, bool)> = match origin {
+            Origin::Own => {
+                let is_library = self.own_name().is_some_and(|name| library::MODULES.contains(&name));
+                vec![(&self.own, self.options.library_evolution || is_library)]
             }
-            Origin::Library => library::declarations(path).map(|it| (it, true)).into_iter().collect(),
-        }
+            Origin::Imported => {
+                let files = self.options.imports.declaring(path);
+                let visible = files.filter(|file| self.can_see(file) || !self.is_in_library(path));
+                visible.map(|file| (&**file.declarations, file.is_resilient)).collect()
+            }
+            Origin::Library => self.library_file(path).map(|file| (file, true)).into_iter().collect(),
+        };
+        files
+            .into_iter()
+            .flat_map(|(file, hides)| decls_in(file, path).map(move |decl| (decl, hides)))
+            .collect()
+    }
+
+    fn is_in_library(&self, path: &str) -> bool {
+        self.library_file(path).is_some_and(|file| file.declares(path))
+    }
+
+    /// Whether a file may belong to this module or to one that it imports.
+    fn can_see(&self, file: &ImportedFile) -> bool {
+        let names = file.module_name().zip(self.own_name());
+        names.is_none_or(|(other, own)| other == own || self.own.imports().contains(&other.into()))
     }
 
     pub(super) fn entry(&self, origin: Origin, path: Symbol) -> Entry {
         self.entries.get_or((origin, path), || {
-            let mut found: Option<(&TypeDecl, bool)> = None;
-            for (file, is_resilient) in self.files(origin, &path) {
-                for decl in file.get(&path).iter().flat_map(|declared| &declared.decls) {
-                    match decl {
-                        Some(decl) if found.is_none_or(|(other, _)| other == decl) => {
-                            found = Some((decl, is_resilient))
-                        }
-                        _ => return Entry::Unusable,
-                    }
+            let candidates = self.candidates(origin, &path);
+            match candidates.first() {
+                None => Entry::Absent,
+                Some((Some(decl), _)) if self.is_trusted(origin, &path, decl, &candidates) => {
+                    let is_resilient = candidates.iter().any(|(_, is_resilient)| *is_resilient);
+                    let definition = Definition::new(self, origin, path, decl, is_resilient);
+                    definition.map_or(Entry::Unusable, |definition| Entry::Found(definition.into()))
                 }
+                Some(_) => Entry::Unusable,
             }
-            let Some((decl, is_resilient)) = found else { return Entry::Absent };
-            Definition::new(self, origin, path, decl, is_resilient)
-                .map_or(Entry::Unusable, |it| Entry::Found(it.into()))
         })
+    }
+
+    /// Whether every type that prints as `path`, with as many arguments, is the one that `decl` declares.
+    fn is_trusted(
+        &self,
+        origin: Origin,
+        path: &str,
+        decl: &TypeDecl,
+        all: &[(&Option<TypeDecl>, bool)],
+    ) -> bool {
+        if all.iter().any(|(other, _)| other.as_ref() != Some(decl)) {
+            return false;
+        }
+        let others =
+            |origin| self.candidates(origin, path).into_iter().filter_map(|(other, _)| other.as_ref());
+        // Nothing tells whether a sibling's `String` is in scope here.
+        if origin == Origin::Imported && others(Origin::Library).any(|other| arity(other) == arity(decl)) {
+            return false;
+        }
+        // In typed SIL, which may be written by hand, a missing member is for the verifier to report.
+        let is_checked = origin != Origin::Own || self.dialect == Dialect::Typeless;
+        let is_aggregate = matches!(decl.kind, DeclKind::Struct | DeclKind::Enum | DeclKind::Class);
+        if !is_checked || !is_aggregate || self.variation(decl).is_some() {
+            return true;
+        }
+        // A namesake explains a member if it can be told apart, or if it hides this declaration.
+        let namesakes: Vec<_> = (Origin::Own.and_later().iter().filter(|other| **other != origin))
+            .flat_map(|&other| others(other).filter(move |it| other < origin || arity(it) != arity(decl)))
+            .collect();
+        let mut names: rustc_hash::FxHashSet<&str> = self.evidence.members(path).iter().copied().collect();
+        for member in decl.fields.iter().map(|it| it.name).chain(decl.cases.iter().map(|it| it.name)) {
+            names.remove(member.as_str());
+        }
+        let has_arity = |count: &usize| namesakes.iter().chain([&decl]).any(|it| it.fields.len() == *count);
+        names.iter().all(|name| namesakes.iter().any(|it| has_member(it, name)))
+            && self.evidence.arities(path).iter().all(has_arity)
     }
 
     /// The first entry for `path` that code in `from` can see and that `fits`.
@@ -69,46 +145,44 @@ impl ModuleTypes {
     /// The declaration of a nominal type.
     pub(super) fn definition(&self, ty: Type) -> Option<Arc<Definition>> {
         let nominal = ty.as_nominal()?;
-        if let Entry::Found(definition) = self.entry(nominal.origin, nominal.path) {
-            Some(definition)
-        } else {
-            None
+        match self.entry(nominal.origin, nominal.path) {
+            Entry::Found(definition) => Some(definition),
+            _ => None,
         }
     }
 
-    /// What each origin adds to a definition: its own, and earlier ones that don't hide it.
-    pub(super) fn additions(&self, definition: &Definition) -> Vec<(Origin, &Declared)> {
-        let path = definition.path;
-        let mut additions = Vec::new();
-        for &origin in Origin::Own.and_later()[..=definition.origin as usize].iter().rev() {
-            let files = self.files(origin, &path).into_iter().map(|(file, _)| file);
-            let about_it = files.filter(|file| origin == definition.origin || !file.declares(&path));
-            additions.extend(about_it.filter_map(|file| Some((origin, file.get(&path)?))));
-        }
-        additions
+    /// What the files of an origin say about a definition, except those that declare a namesake.
+    pub(super) fn additions(&self, definition: &Definition, origin: Origin) -> Vec<&Declared> {
+        let (path, is_home) = (&*definition.path, origin == definition.origin);
+        let files: Vec<&Declarations> = match origin {
+            Origin::Own => (is_home || !self.own.declares(path)).then_some(&**self.own).into_iter().collect(),
+            Origin::Imported => {
+                let declaring =
+                    self.options.imports.declaring(path).take(if is_home { usize::MAX } else { 0 });
+                declaring
+                    .chain(self.options.imports.extending(path))
+                    .map(|file| &**file.declarations)
+                    .collect()
+            }
+            Origin::Library => self.library_file(path).filter(|_| is_home).into_iter().collect(),
+        };
+        files.into_iter().filter_map(|file| file.get(path)).collect()
     }
 
     /// Where the names qualified by `module.` are looked for, if that is the name of a module.
     pub(super) fn module_origin(&self, module: Symbol, from: Origin) -> Option<Origin> {
-        let own = &**self.own;
-        let imports_it = |file: &Declarations| file.imports().contains(&module);
-        let own_name = self.options.module_name.as_deref().or(own.module_name()).unwrap_or("main");
-        if library::MODULES.contains(&module.as_str()) {
-            // A file that does not import the standard library may be it.
-            Some(
-                if from == Origin::Own && !imports_it(own) && !own.imports().contains(&crate::sym!("Swift"))
-                    || module == own_name
-                {
-                    Origin::Own
-                } else {
-                    Origin::Library
-                },
-            )
-        } else if module == own_name {
+        let imports = self.own.imports();
+        if module == self.own_name().unwrap_or("main") {
             Some(Origin::Own)
+        } else if library::MODULES.contains(&module.as_str()) {
+            // A file that does not import the standard library may stand in for it.
+            Some(if from == Origin::Own && !imports.contains(&sym!("Swift")) {
+                from
+            } else {
+                Origin::Library
+            })
         } else {
-            let mut imports = self.options.imports.iter();
-            (imports_it(own) || imports.any(|it| it.name == Some(module) || imports_it(it.declarations())))
+            (imports.contains(&module) || self.options.imports.mention_module(module))
                 .then_some(Origin::Imported)
         }
     }

@@ -7,13 +7,16 @@ use super::cache::Cache;
 use super::callee::CallSignature;
 use super::catalog::Entry;
 use super::equivalence::Classes;
+use super::evidence::Evidence;
 use super::generics::Traits;
 use super::layout::Measured;
 use super::members::{Case, Field};
 use super::resolve::{Position, Resolver};
 use super::resolve_function::Naming;
-use crate::ir::types::{Origin, Signature, Type, TypeKind};
-use crate::ir::{Function, LazyDeclarations, Module, Symbol, WrittenType};
+use crate::ir::types::{Convention, FunctionType, Origin, Signature, Type, TypeKind};
+use crate::ir::{Dialect, Function, LazyDeclarations, Module, Symbol, WrittenType};
+
+use crate::sym;
 
 /// What, besides a type itself, decides the answers about it.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -30,6 +33,8 @@ type Keyed<V> = Cache<(Environment, Type), V>;
 pub struct ModuleTypes {
     pub(super) own: Arc<LazyDeclarations>,
     pub(super) options: TypeOptions,
+    pub(super) dialect: Dialect,
+    pub(super) evidence: Evidence,
     pub(super) entries: Cache<(Origin, Symbol), Entry>,
     pub(super) declared_types: Cache<(Type, Symbol), Option<Type>>,
     pub(super) signatures: Cache<WrittenType, Option<Type>>,
@@ -45,11 +50,13 @@ pub struct ModuleTypes {
 }
 
 impl ModuleTypes {
-    /// The types of a module. Nothing is read until it is asked for.
+    /// The types of a module. Beyond one quick look at its instructions, nothing is done until it is asked for.
     pub fn new(module: &Module, options: &TypeOptions) -> Self {
         Self {
             own: module.declarations.clone(),
             options: options.clone(),
+            dialect: module.dialect,
+            evidence: Evidence::gather(module),
             entries: Cache::default(),
             declared_types: Cache::default(),
             signatures: Cache::default(),
@@ -70,6 +77,24 @@ impl ModuleTypes {
         &self.options
     }
 
+    /// Whether some method takes a struct or enum in memory although its fields are all loadable, which
+    /// means that the module was built with library evolution.
+    pub fn shows_resilience(&self, module: &Module) -> bool {
+        let takes_indirect_self = |function: &&Function| {
+            let ty = function.header().ty.text();
+            ty.starts_with("@convention(method) (") && ty.contains("@in_guaranteed ")
+        };
+        module.functions().iter().filter(takes_indirect_self).any(|function| {
+            let types = self.of(function);
+            let receiver = types.respell_signature().and_then(|it| it.as_function()?.params.last());
+            receiver.is_some_and(|it| {
+                let is_own =
+                    self.definition(it.ty).is_some_and(|it| it.origin == Origin::Own && !it.is_class());
+                is_own && it.convention == Convention::InGuaranteed && types.layout(it.ty).is_loadable()
+            })
+        })
+    }
+
     /// The view from outside any function, as for a global's type.
     pub fn global(&self) -> FunctionTypes<'_> {
         self.in_environment(Environment::default())
@@ -78,7 +103,7 @@ impl ModuleTypes {
     /// The view from inside a function.
     pub fn of(&self, function: &Function) -> FunctionTypes<'_> {
         let header = function.header();
-        let is_inlinable = self.options.library_evolution && header.has_attribute("serialized");
+        let is_inlinable = header.has_attribute("serialized");
         FunctionTypes { module: self, scope: Scope::Header(header.ty), is_inlinable }
     }
 
@@ -107,6 +132,16 @@ enum Scope {
 }
 
 impl<'a> FunctionTypes<'a> {
+    /// The view of code that other modules may inline, which can't see this module's resilient layouts.
+    pub fn as_inlinable(self) -> Self {
+        Self { is_inlinable: true, ..self }
+    }
+
+    /// A type that the program itself spells.
+    pub(super) fn resolve_text(self, text: &str) -> Option<Type> {
+        self.resolve(WrittenType::new(text, self.module.own.syntax().parse_type))
+    }
+
     /// The module's types.
     pub fn module(self) -> &'a ModuleTypes {
         self.module
@@ -154,14 +189,28 @@ impl<'a> FunctionTypes<'a> {
     /// The function's own type as its header prints it, with generic parameters under their written names.
     pub fn respell_signature(self) -> Option<Type> {
         let Scope::Header(header) = self.scope else { return None };
-        match header.parsed()?.kind() {
-            TypeKind::FormalFunction(parsed) if !parsed.signature.is_empty() => {
-                self.module.headers.get_or(header, || {
-                    Resolver::in_function(self).lowered_function(parsed, Naming::Written).map(Type::from)
-                })
-            }
-            _ => self.resolve(header),
+        let TypeKind::FormalFunction(parsed) = header.parsed()?.kind() else { return self.resolve(header) };
+        let has_convention = parsed.attributes.iter().any(|it| it.starts_with("@convention"));
+        if has_convention && parsed.signature.is_empty() {
+            return self.resolve(header);
         }
+        self.module.headers.get_or(header, || {
+            let mut function = Resolver::in_function(self).lowered_function(parsed, Naming::Written)?;
+            // Only here does a function without a convention have no context.
+            function.attributes.extend((!has_convention).then(|| sym!("@convention(thin)")));
+            function.sort_attributes();
+            Some(function.into())
+        })
+    }
+
+    /// The type that a `function_ref` to this function has.
+    pub fn reference_type(self) -> Option<Type> {
+        let Scope::Header(header) = self.scope else { return None };
+        let attributes = self.respell_signature()?.as_function()?.attributes.clone();
+        Some(
+            FunctionType { attributes, ..self.module.global().resolve(header)?.as_function()?.clone() }
+                .into(),
+        )
     }
 
     /// The function's own arguments and results, as its body sees them.

@@ -163,25 +163,27 @@ impl ModuleTypes {
 
     /// Witness tables are the compiler's record. Without one, a member type or parameter has the name.
     fn witness(&self, definition: &Definition, name: Symbol) -> Option<Type> {
+        let declared =
+            || Resolver::in_declaration(self, definition).nested_type(definition.self_type, name, &[]);
+        let parameter = || Some(definition.params.iter().rfind(|(param, _)| *param == name)?.1);
+        let recorded = |origin| self.recorded_witness(definition, origin, name);
+        let elsewhere = || [Origin::Own, Origin::Imported].into_iter().find_map(recorded);
+        recorded(definition.origin).or_else(declared).or_else(parameter).or_else(elsewhere)
+    }
+
+    /// The type that all the witness tables of an origin agree on.
+    fn recorded_witness(&self, definition: &Definition, origin: Origin, name: Symbol) -> Option<Type> {
         let mut recorded = Vec::new();
-        for (origin, declared) in self.additions(definition) {
-            for conformance in &declared.conformances {
-                let Some((_, witness)) = conformance.associated_types.iter().find(|(it, _)| *it == name)
-                else {
-                    continue;
-                };
+        for conformance in self.additions(definition, origin).into_iter().flat_map(|it| &it.conformances) {
+            for (_, witness) in conformance.associated_types.iter().filter(|(it, _)| *it == name) {
                 let mut resolver = self.witness_scope(definition, origin);
                 let names = conformance.signature.params().filter_map(parameter_name).map(|(name, _)| name);
                 resolver.bindings.extend(names.zip(definition.params.iter().map(|(_, param)| *param)));
-                recorded.extend(resolver.formal(*witness));
+                recorded.push(resolver.formal(*witness)?);
             }
         }
-        if let Some(first) = recorded.first() {
-            return recorded.iter().all(|other| other == first).then_some(*first);
-        }
-        let declared =
-            Resolver::in_declaration(self, definition).nested_type(definition.self_type, name, &[]);
-        declared.or_else(|| Some(definition.params.iter().rfind(|(param, _)| *param == name)?.1))
+        recorded.dedup();
+        if let [only] = recorded[..] { Some(only) } else { None }
     }
 
     /// A table spells its types in full, so the members of the conforming type hide nothing.

@@ -6,6 +6,7 @@ use super::FunctionTypes;
 use super::definition::Definition;
 use super::generics::{Traits, is_inverse_of_copyable, simple_name};
 use super::substitute::is_any_error;
+use crate::ir::Symbol;
 use crate::ir::types::{DeclKind, Origin, Representation, Type, TypeKind};
 use crate::sym;
 
@@ -193,6 +194,31 @@ impl FunctionTypes<'_> {
         self.module.layouts.get(&self.key(ty)).unwrap_or_else(|| self.measure(ty)).unwrap_or(Layout::UNKNOWN)
     }
 
+    /// The names without a usable declaration that keep the layout of `ty` from being known, in order.
+    pub fn unknown_names(self, ty: Type) -> Vec<Symbol> {
+        const MAX_TYPES: usize = 10_000;
+        let (mut names, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![ty.unwrapped()]);
+        while let Some(ty) = pending.pop().filter(|_| seen.len() < MAX_TYPES) {
+            let layout = self.layout(ty);
+            if !seen.insert(ty) || (layout.trivial.is_some() && layout.loadable.is_some()) {
+                continue;
+            }
+            match ty.kind() {
+                TypeKind::Named { name, .. } if *name == "_" => {}
+                TypeKind::Named { parent: None, name, .. } => names.push(*name),
+                TypeKind::Named { parent: Some(parent), .. } if parent.has_unresolved_name() => {
+                    pending.push(*parent)
+                }
+                TypeKind::Named { .. } => names.push(ty.to_string().as_str().into()),
+                TypeKind::Nominal(_) => pending.extend(self.aggregate(ty).parts),
+                kind => kind.for_each_child(&mut |child, _| pending.push(child)),
+            }
+        }
+        names.sort();
+        names.dedup();
+        names
+    }
+
     /// Walks the parts with a stack of its own, as declarations can nest without bound.
     fn measure(self, ty: Type) -> Measured {
         let layouts = &self.module.layouts;
@@ -304,11 +330,12 @@ impl FunctionTypes<'_> {
             Aggregate::leaf(ty, Layout::IN_MEMORY)
         } else if let Some(parts) = self.stored_types(ty, definition) {
             Aggregate::of(ty, parts)
-        } else if definition.decl.modifiers.has("@_bridged") {
-            Aggregate::leaf(ty, Layout { leaves: None, ..Layout::MANAGED })
         } else {
             Aggregate::leaf(ty, Layout { trivial: None, loadable: None, leaves: None, ..Layout::TRIVIAL })
         };
+        if self.module.variation(&definition.decl).is_some() {
+            (aggregate.sums_leaves, aggregate.layout.leaves) = (false, None);
+        }
         if definition.kind() == DeclKind::Enum {
             (aggregate.sums_leaves, aggregate.layout.leaves) = (false, Some(1));
         }
@@ -340,15 +367,15 @@ impl FunctionTypes<'_> {
 
     fn apply_copyability(self, aggregate: &mut Aggregate, definition: &Definition) {
         let decl = &definition.decl;
-        let additions = self.module.additions(definition);
-        let has_deinit = decl.deinit.is_some() || additions.iter().any(|(_, it)| it.has_deinit_table);
+        let additions = self.module.additions(definition, definition.origin);
+        let has_deinit = decl.deinit.is_some() || additions.iter().any(|it| it.has_deinit_table);
         if !has_deinit
             && !decl.modifiers.has("@_moveOnly")
             && !decl.inherits.iter().any(|it| is_inverse_of_copyable(*it))
         {
             return;
         }
-        let extensions = additions.iter().flat_map(|(_, declared)| &declared.extensions);
+        let extensions = additions.iter().flat_map(|declared| &declared.extensions);
         let mut copying =
             extensions.filter(|it| it.inherits.iter().any(|it| simple_name(*it) == Some(sym!("Copyable"))));
         let copyable = copying.next().map_or(Some(false), |extension| {
@@ -392,7 +419,7 @@ fn builtin_layout(name: &str) -> Layout {
     }
 }
 
-fn function_layout(representation: Representation, attributes: &[crate::ir::Symbol]) -> Layout {
+fn function_layout(representation: Representation, attributes: &[Symbol]) -> Layout {
     match representation {
         Representation::Thin => Layout::TRIVIAL,
         // A differentiable function is a bundle of three.

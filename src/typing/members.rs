@@ -7,11 +7,12 @@ use super::context::Environment;
 use super::definition::Definition;
 use super::resolve::Resolver;
 use super::substitute::bind;
+use super::target::Variation;
 use super::{FunctionTypes, ModuleTypes};
 use crate::ir::Symbol;
 use crate::ir::types::{
-    BoxField, BoxType, CaseDecl, DeclKind, FieldDecl, GenericParam, Origin, Requirement, Signature, Type,
-    TypeKind,
+    BoxField, BoxType, CaseDecl, DeclKind, FieldDecl, GenericParam, Modifiers, Origin, Requirement,
+    Signature, Type, TypeKind,
 };
 use crate::sym;
 
@@ -65,16 +66,11 @@ pub struct ClassFacts {
 }
 
 impl ModuleTypes {
-    /// Whether Objective-C interoperability is on, if that is known.
-    pub fn has_objc(&self) -> Option<bool> {
-        self.options.has_objc()
-    }
-
     /// The formal type of a field, in terms of the declaration's parameters.
     fn declared_field(&self, definition: &Definition, field: &FieldDecl) -> Option<Type> {
         let ty = self.declared_member(definition, field.name, field.ty?)?;
         if definition.origin == Origin::Library && definition.decl.modifiers.has("@_wordSized") {
-            return Some(Type::builtin(&format!("Int{}", self.options.word_bits().unwrap_or(64))));
+            return Some(Type::builtin(&format!("Int{}", self.word_bits())));
         }
         let storage = match &field.modifiers {
             _ if matches!(ty.kind(), TypeKind::Attributed { .. }) => return Some(ty),
@@ -102,13 +98,12 @@ impl ModuleTypes {
 
     /// Whether the declared fields and cases are all there are, on this target.
     fn lists_members(&self, definition: &Definition) -> bool {
-        definition.decl.is_complete
-            && (!definition.decl.modifiers.has("@_bridged") || self.has_objc() == Some(false))
+        definition.decl.is_complete && self.variation(&definition.decl).is_none()
     }
 }
 
 impl FunctionTypes<'_> {
-    /// The formal types stored inline in a struct or an enum.
+    /// The formal types stored inline in a struct or an enum. Those of another target are as trivial and loadable.
     pub(super) fn stored_types(self, ty: Type, definition: &Definition) -> Option<Vec<Type>> {
         let (module, bindings) = (self.module, definition.bindings(ty));
         let fields = definition.decl.fields.iter().map(|field| module.declared_field(definition, field));
@@ -120,7 +115,7 @@ impl FunctionTypes<'_> {
         let part = |declared: Option<Type>| {
             declared.and_then(|it| self.substitute(it, &bindings)).unwrap_or_else(unknown)
         };
-        module.lists_members(definition).then(|| fields.chain(payloads).map(part).collect())
+        definition.decl.is_complete.then(|| fields.chain(payloads).map(part).collect())
     }
 
     /// The lowered type of a member of `owner` that is declared as `declared`.
@@ -206,6 +201,9 @@ impl FunctionTypes<'_> {
             self.with_superclasses(ty).find_map(|owner| {
                 let definition = self.module.definition(owner)?;
                 let field = definition.field_named(name)?;
+                if self.module.variation(&definition.decl) == Some(Variation::Replaced) {
+                    return Some(None);
+                }
                 Some(
                     self.module
                         .declared_field(&definition, field)
@@ -352,6 +350,11 @@ impl FunctionTypes<'_> {
             is_resilient: chain.iter().flatten().any(|it| self.is_opaque_here(it)),
             is_own: definition.origin == Origin::Own,
         })
+    }
+
+    /// The attributes and modifiers that a type is declared with.
+    pub fn declaration_modifiers(self, ty: Type) -> Option<Modifiers> {
+        Some(self.module.definition(ty.unwrapped())?.decl.modifiers.clone())
     }
 
     /// The keyword that a type is declared with.

@@ -37,17 +37,16 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn in_function(types: FunctionTypes<'a>) -> Self {
-        let named = |param: Type| match param.kind() {
-            TypeKind::Archetype { name, .. } => Some((*name, param)),
-            _ => None,
-        };
         let bindings =
-            types.generic_signature().into_iter().flat_map(|it| it.params()).filter_map(named).collect();
+            types.generic_signature().into_iter().flat_map(|it| it.params()).filter_map(binding).collect();
         Self { types, origin: Origin::Own, declaration: None, reduces: true, bindings }
     }
 
     pub fn in_declaration(module: &'a ModuleTypes, definition: &'a Definition) -> Self {
-        let (origin, bindings) = (definition.origin, definition.params.clone());
+        // Builtin types in declarations print their arguments by position.
+        let positional = definition.params.iter().filter_map(|(_, param)| binding(*param));
+        let (origin, bindings) =
+            (definition.origin, positional.chain(definition.params.iter().copied()).collect());
         Self { types: module.global(), origin, declaration: Some(definition), reduces: false, bindings }
     }
 
@@ -93,7 +92,12 @@ impl<'a> Resolver<'a> {
     fn attributed(&mut self, attribute: Symbol, base: Type, position: Position) -> Option<Type> {
         let repr = match attribute.as_str() {
             "any" => return self.existential(base),
-            "each" => return self.formal(base),
+            // A specialized function may mention a pack that it no longer declares.
+            "each" => {
+                return self
+                    .formal(base)
+                    .map(|it| if it.has_unresolved_name() { it.attributed(attribute) } else { it });
+            }
             "@thin" => MetatypeRepr::Thin,
             "@thick" => MetatypeRepr::Thick,
             "@objc_metatype" => MetatypeRepr::ObjC,
@@ -260,7 +264,11 @@ impl<'a> Resolver<'a> {
             _ => {}
         }
         match self.types.module.find(origin, name, |definition| accepts(definition, &args)) {
-            Entry::Found(definition) => self.instantiate(&definition, None, args),
+            // A cycle of aliases fails as a whole, and only its user falls back on the name.
+            Entry::Found(definition) => self.instantiate(&definition, None, args.clone()).or_else(|| {
+                let is_in_alias = self.declaration.is_some_and(|it| it.kind() == DeclKind::Typealias);
+                (!is_in_alias).then(|| TypeKind::Named { parent: None, name, args }.into())
+            }),
             _ if name == "Void" => Some(Type::void()),
             _ => Some(TypeKind::Named { parent: None, name, args }.into()),
         }
@@ -310,6 +318,11 @@ impl<'a> Resolver<'a> {
         });
         self.types.substitute(aliased?, &definition.bindings(used))
     }
+}
+
+/// An archetype under its name.
+fn binding(param: Type) -> Option<(Symbol, Type)> {
+    if let TypeKind::Archetype { name, .. } = param.kind() { Some((*name, param)) } else { None }
 }
 
 /// Whether a declaration can take these generic arguments.

@@ -110,13 +110,6 @@ impl Resolver<'_> {
             let mut function =
                 FunctionType { attributes: parsed.attributes.clone(), ..FunctionType::default() };
             function.attributes.retain(|it| *it != "@escaping" && *it != "@convention(thick)");
-            if !function
-                .attributes
-                .iter()
-                .any(|it| it.starts_with("@callee_") || it.starts_with("@convention"))
-            {
-                function.attributes.push(sym!("@convention(thin)"));
-            }
             function.sort_attributes();
             function.signature = this.bind(&parsed.signature, naming)?;
             if let Some(pattern) = &parsed.pattern {

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::{Requirement, Signature, Type};
-use crate::ir::Symbol;
+use crate::ir::{Symbol, TypeParser};
 
 /// The keyword of a type declaration.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -137,25 +137,41 @@ pub struct DeclSource {
     read: OnceLock<Declared>,
 }
 
+/// The readers of Swift text, through which code that comes before them can have its own text read.
+#[derive(Clone, Copy)]
+pub struct Syntax {
+    /// Indexes chunks of declarations.
+    pub index: fn(&[&str]) -> Declarations,
+    /// Reads what an index has found about one name.
+    pub read: fn(&str, &DeclSource) -> Declared,
+    /// Parses a type.
+    pub parse_type: TypeParser,
+}
+
 /// A module's declarations, by dotted name.
 pub struct Declarations {
     text: String,
     index: IndexMap<Box<str>, DeclSource, FxBuildHasher>,
     imports: Vec<Symbol>,
     module_name: Option<Symbol>,
-    read: fn(&str, &DeclSource) -> Declared,
+    syntax: Syntax,
 }
 
 impl Declarations {
-    /// Declarations indexed in `text`, which `read` makes sense of on first use.
+    /// Declarations indexed in `text`, which `syntax` makes sense of on first use.
     pub fn new(
         text: String,
         index: IndexMap<Box<str>, DeclSource, FxBuildHasher>,
         imports: Vec<Symbol>,
         module_name: Option<Symbol>,
-        read: fn(&str, &DeclSource) -> Declared,
+        syntax: Syntax,
     ) -> Self {
-        Self { text, index, imports, module_name, read }
+        Self { text, index, imports, module_name, syntax }
+    }
+
+    /// The readers that these declarations came from.
+    pub fn syntax(&self) -> Syntax {
+        self.syntax
     }
 
     /// Whether a type of this name is declared, not just extended. Reads nothing.
@@ -166,7 +182,7 @@ impl Declarations {
     /// What is said about a name such as `Outer.Inner`.
     pub fn get(&self, path: &str) -> Option<&Declared> {
         let source = self.index.get(path)?;
-        Some(source.read.get_or_init(|| (self.read)(&self.text, source)))
+        Some(source.read.get_or_init(|| (self.syntax.read)(&self.text, source)))
     }
 
     /// Every name that something is said about, in the order of the text.
@@ -182,12 +198,6 @@ impl Declarations {
     /// The modules named by `import`.
     pub fn imports(&self) -> &[Symbol] {
         &self.imports
-    }
-}
-
-impl Default for Declarations {
-    fn default() -> Self {
-        Self::new(String::new(), IndexMap::default(), Vec::new(), None, |_, _| Declared::default())
     }
 }
 

@@ -100,7 +100,10 @@ impl Display for Type {
             TypeKind::FormalFunction(function) => function.fmt(out),
             TypeKind::Metatype { repr, instance } => {
                 out.write_str(repr_prefix(*repr))?;
-                write_operand(out, *instance)?;
+                match instance.kind() {
+                    TypeKind::Existential(constraint) => write!(out, "(any {constraint})")?,
+                    _ => write_operand(out, *instance)?,
+                }
                 out.write_str(".Type")
             }
             TypeKind::ExistentialMetatype { repr, .. } => {

@@ -12,7 +12,7 @@ mod walk;
 
 pub use declarations::{
     CaseDecl, Conformance, DeclKind, DeclSource, Declarations, Declared, Extension, FieldDecl, Modifiers,
-    TypeDecl,
+    Syntax, TypeDecl,
 };
 pub use function::{Convention, FormalFunction, FunctionType, Parameter, Pattern, Representation};
 pub use generics::{GenericParam, Requirement, Signature};

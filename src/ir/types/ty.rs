@@ -96,7 +96,7 @@ pub struct Nominal {
 }
 
 /// Where a declaration comes from. Earlier origins hide later ones.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Origin {
     /// The module being read.
     Own,

@@ -8,10 +8,13 @@ use rustc_hash::FxBuildHasher;
 use super::declarations::{decl_kind, read};
 use super::outline::{Tokens, items};
 use crate::ir::Symbol;
-use crate::ir::types::{DeclSource, Declarations};
+use crate::ir::types::{DeclSource, Declarations, Syntax};
 
 /// Types declared inside more types than this are unknown.
 const MAX_DECLARATION_DEPTH: usize = 64;
+
+const SYNTAX: Syntax =
+    Syntax { index: parse_declarations, read, parse_type: |text| super::parse_type(text).ok() };
 
 /// Indexes top-level Swift text without comments, and whole `sil_witness_table` and `sil_moveonlydeinit`
 /// items. It never fails: what can't be read is unknown.
@@ -24,7 +27,13 @@ pub fn parse_declarations(chunks: &[&str]) -> Declarations {
     for table in tables {
         index.add_table(&mut text, table.trim_start());
     }
-    Declarations::new(text, index.sources, index.imports, index.module_name, read)
+    Declarations::new(text, index.sources, index.imports, index.module_name, SYNTAX)
+}
+
+impl Default for Declarations {
+    fn default() -> Self {
+        parse_declarations(&[])
+    }
 }
 
 #[derive(Default)]

@@ -2,10 +2,12 @@
 
 mod declarations;
 mod grammar;
+mod imports;
 mod index;
 mod outline;
 mod types;
 
 pub use grammar::SyntaxError;
+pub use imports::imports_in;
 pub use index::parse_declarations;
 pub use types::parse_type;

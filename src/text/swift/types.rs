@@ -82,6 +82,9 @@ fn parameters(before_arrow: Type) -> Vec<Element> {
 
 /// An attribute, with the spacing of `@convention (witness_method : P)` made regular.
 fn attribute(text: &str) -> Symbol {
+    if let Some(name) = text.strip_prefix("@ ") {
+        return attribute(&format!("@{name}"));
+    }
     if text.starts_with("@convention") && text.contains([' ', ':']) && !text.contains('"') {
         return text.replace(' ', "").replace(':', ": ").as_str().into();
     }
@@ -154,7 +157,7 @@ fn describes_value(attribute: &str) -> bool {
         || STARTS.iter().any(|start| attribute.starts_with(start))
 }
 
-/// Builds a function type, which takes the innermost of the prefixes as its own attributes.
+/// Builds a function type, which takes its own attributes out of the prefixes.
 fn function(
     params: Vec<Element>,
     arrow: Pair<'_>,
@@ -162,12 +165,13 @@ fn function(
     signature: Signature,
 ) -> FormalFunction {
     let mut attributes = Vec::new();
-    while let Some(Prefix::Attribute(attribute)) =
-        prefixes.pop_if(|last| matches!(last, Prefix::Attribute(it) if !describes_value(it)))
-    {
-        attributes.push(attribute);
-    }
-    attributes.reverse();
+    prefixes.retain(|prefix| match prefix {
+        Prefix::Attribute(attribute) if !describes_value(attribute) => {
+            attributes.push(*attribute);
+            false
+        }
+        _ => true,
+    });
     let mut inner = arrow.into_inner();
     let is_async = next_if(&mut inner, Rule::is_async).is_some();
     let thrown = next_if(&mut inner, Rule::throws).map(|throws| types(throws).pop());

@@ -1,0 +1,87 @@
+//! Loads the declarations in a `-I` folder.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use super::parse_declarations;
+use crate::ir::{LazyDeclarations, Symbol};
+use crate::typing::{Import, ImportedFile, ModuleTypes, TypeOptions};
+
+/// Every `.sil` and `.swiftinterface` file in `folder`, and the interface in each `NAME.swiftmodule` folder.
+/// A file is read when a name is first looked for, and one that can't be read declares nothing.
+///
+/// # Errors
+/// If the folder can't be listed.
+pub fn imports_in(folder: &Path) -> io::Result<Vec<Import>> {
+    let import = |path: PathBuf| {
+        let name = Symbol::new(path.file_name()?.to_string_lossy().split('.').next()?);
+        Some(match path.extension()?.to_str()? {
+            "sil" => Import::lazy(move || sil_file(&path)),
+            "swiftinterface" => Import::lazy(move || interface(&path, name)),
+            "swiftmodule" => {
+                let is_interface = |file: &PathBuf| file.extension().is_some_and(|it| it == "swiftinterface");
+                let file = sorted_entries(&path).ok()?.into_iter().rfind(is_interface)?;
+                Import::lazy(move || interface(&file, name))
+            }
+            _ => return None,
+        })
+    };
+    Ok(sorted_entries(folder)?.into_iter().filter_map(import).collect())
+}
+
+fn sorted_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths =
+        std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+fn lazy_declarations(swift: String) -> Arc<LazyDeclarations> {
+    Arc::new(LazyLock::new(Box::new(move || parse_declarations(&[&swift]))))
+}
+
+fn sil_file(path: &Path) -> ImportedFile {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    // This runs while other threads wait for the index, so it must not pick up their work.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(crate::text::STACK_SIZE).build();
+    let read = || {
+        let module = crate::text::read_one(&text).ok()?;
+        let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience(&module);
+        Some((module.declarations, is_resilient))
+    };
+    let found = pool
+        .ok()
+        .and_then(|pool| std::thread::scope(|scope| scope.spawn(|| pool.install(read)).join().ok()?));
+    let (declarations, is_resilient) = found.unwrap_or_else(|| (lazy_declarations(String::new()), false));
+    ImportedFile { declarations, is_resilient, module_name: None }
+}
+
+fn interface(path: &Path, name: Symbol) -> ImportedFile {
+    let text = std::fs::read_to_string(path).unwrap_or_default();
+    ImportedFile {
+        declarations: lazy_declarations(active_lines(&text)),
+        is_resilient: true,
+        module_name: Some(name),
+    }
+}
+
+/// An interface without its comment lines. Its `#if`s test for compiler features, so their first branch holds.
+fn active_lines(interface: &str) -> String {
+    let mut kept = String::new();
+    // For each open `#if`, whether its first branch has ended.
+    let mut conditions: Vec<bool> = Vec::new();
+    for line in interface.split_inclusive('\n') {
+        let code = line.trim_start();
+        if code.starts_with("#if") {
+            conditions.push(false);
+        } else if code.starts_with("#else") {
+            conditions.last_mut().into_iter().for_each(|has_ended| *has_ended = true);
+        } else if code.starts_with("#endif") {
+            conditions.pop();
+        } else if !code.starts_with("//") && !conditions.contains(&true) {
+            kept.push_str(line);
+        }
+    }
+    kept
+}

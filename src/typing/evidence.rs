@@ -1,0 +1,148 @@
+//! What a module's instructions reveal about the declarations and the target it was compiled with.
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ir::{Form, Function, InstId, Module, Opcode, Symbol};
+use crate::sym;
+
+/// The facts gathered from all instructions.
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// The fields and cases that instructions name, by the path of their type.
+    members: FxHashMap<&'static str, Vec<&'static str>>,
+    /// The numbers of operands that `struct` instructions have, by the path of their type.
+    arities: FxHashMap<String, Vec<usize>>,
+    /// The width of `Int`.
+    pub word_bits: Option<u32>,
+    /// Whether `Array` can hold an Objective-C array.
+    pub is_bridged: Option<bool>,
+}
+
+/// The type's path and the member's name in a reference such as `Outer.Inner.name!enumelt`.
+pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
+    let reference =
+        reference.strip_suffix("!enumelt").or(reference.strip_suffix("!enumelt.1")).unwrap_or(reference);
+    let quoted = reference.strip_suffix('`').and_then(|rest| rest.rsplit_once(".`"));
+    quoted.or_else(|| reference.rsplit_once('.'))
+}
+
+/// What one thread has seen. The highest value of a fact wins, so that the order does not matter.
+#[derive(Default)]
+struct Sample {
+    forms: FxHashSet<Form>,
+    word_bits: Option<u32>,
+    has_native_array: bool,
+}
+
+impl Sample {
+    fn add(mut self, function: &Function) -> Self {
+        use Opcode::{
+            Enum, RefElementAddr, Struct, StructElementAddr, StructExtract, SwitchEnum, SwitchEnumAddr,
+        };
+        for inst in function.insts() {
+            let form = function.form(inst);
+            match form.opcode() {
+                Struct => self.add_construction(function, inst),
+                StructExtract | StructElementAddr => self.add_projection(function, inst),
+                RefElementAddr | Enum | SwitchEnum | SwitchEnumAddr => {}
+                _ => continue,
+            }
+            self.forms.insert(form);
+        }
+        self
+    }
+
+    fn add_construction(&mut self, function: &Function, inst: InstId) {
+        let source = function.operands(inst).first().and_then(|operand| function.defining_inst(*operand));
+        let Some((built, source)) = function.form(inst).types().next().zip(source) else { return };
+        let operand = || function.form(source).types().next_back().map_or("", |ty| ty.text());
+        match function.opcode(source) {
+            Opcode::IntegerLiteral | Opcode::Builtin if matches!(built.text(), "Int" | "UInt") => {
+                self.add_word(operand().strip_prefix("Builtin.Int"));
+            }
+            Opcode::Struct if built.text().starts_with("Array<") => {
+                self.has_native_array |= operand().starts_with("_ContiguousArrayBuffer<");
+            }
+            _ => {}
+        }
+    }
+
+    fn add_projection(&mut self, function: &Function, inst: InstId) {
+        let Some((field, result)) = function.form(inst).decls().next().zip(function.result(inst)) else {
+            return;
+        };
+        let mut users = function.users(result).map(|user| function.form(user));
+        if field == sym!("Array._buffer") {
+            self.has_native_array |= users
+                .any(|user| user.decls().next() == Some(sym!("_ContiguousArrayBuffer._storage")))
+                || function
+                    .written_type(result)
+                    .is_some_and(|ty| ty.text().trim_start_matches('*').starts_with("_Contiguous"));
+        } else if field == sym!("Int._value") {
+            let is_comparison = |name: &Symbol| name.starts_with("cmp_") || name.contains("_with_overflow_");
+            let name = users.next().filter(|user| user.opcode() == Opcode::Builtin).and_then(Form::string);
+            self.add_word(
+                name.filter(is_comparison).and_then(|name| Some(name.as_str().rsplit_once("_Int")?.1)),
+            );
+        }
+    }
+
+    fn add_word(&mut self, digits: Option<&str>) {
+        let bits = digits.and_then(|digits| digits.parse().ok()).filter(|bits| matches!(bits, 16 | 32 | 64));
+        self.word_bits = self.word_bits.into_iter().chain(bits).max();
+    }
+
+    fn merge(mut self, other: Self) -> Self {
+        self.forms.extend(other.forms);
+        self.word_bits = self.word_bits.max(other.word_bits);
+        self.has_native_array |= other.has_native_array;
+        self
+    }
+}
+
+impl Evidence {
+    pub fn gather(module: &Module) -> Self {
+        let functions = module.functions().par_iter().with_min_len(512);
+        let sample = functions.fold(Sample::default, Sample::add).reduce(Sample::default, Sample::merge);
+        let mut evidence = Self { word_bits: sample.word_bits, ..Self::default() };
+        let references: FxHashSet<Symbol> = sample.forms.iter().flat_map(|form| form.decls()).collect();
+        for (path, name) in references.into_iter().filter_map(|it| split_reference(it.as_str())) {
+            evidence.members.entry(path).or_default().push(name);
+        }
+        for form in sample.forms.iter().filter(|form| form.opcode() == Opcode::Struct) {
+            let path = form.types().next().map(|ty| without_arguments(ty.text())).unwrap_or_default();
+            evidence.arities.entry(path).or_default().push(form.operand_count());
+        }
+        let has_bridged_array =
+            evidence.members.contains_key("_ArrayBuffer") || evidence.arities.contains_key("_ArrayBuffer");
+        evidence.is_bridged = (has_bridged_array || sample.has_native_array).then_some(has_bridged_array);
+        evidence
+    }
+
+    /// The members of the type `path` that instructions name, in no particular order.
+    pub fn members(&self, path: &str) -> &[&'static str] {
+        self.members.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    /// The numbers of fields that instructions give the struct `path`, in no particular order.
+    pub fn arities(&self, path: &str) -> &[usize] {
+        self.arities.get(path).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// `Outer.Inner`, for `Outer<A>.Inner<B>`.
+fn without_arguments(ty: &str) -> String {
+    let (mut depth, mut previous) = (0_usize, ' ');
+    let is_outside = |letter: &char| {
+        let was_outside = depth == 0;
+        match letter {
+            '<' => depth += 1,
+            '>' if previous != '-' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        previous = *letter;
+        was_outside && depth == 0
+    };
+    ty.chars().filter(is_outside).collect()
+}

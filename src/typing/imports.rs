@@ -1,0 +1,125 @@
+//! The declarations of other files, which all the modules of a run share.
+
+use std::fmt;
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use rustc_hash::FxHashMap;
+
+use super::library;
+use crate::ir::types::Declarations;
+use crate::ir::{LazyDeclarations, Symbol};
+
+/// What an imported file turns out to hold.
+pub struct ImportedFile {
+    /// Its declarations.
+    pub declarations: Arc<LazyDeclarations>,
+    /// Whether the layouts of its types are hidden unless they are `@frozen`.
+    pub is_resilient: bool,
+    /// The name of its module, if the declarations don't give it.
+    pub module_name: Option<Symbol>,
+}
+
+impl ImportedFile {
+    pub(super) fn module_name(&self) -> Option<&str> {
+        self.module_name.map(Symbol::as_str).or(self.declarations.module_name())
+    }
+}
+
+/// A sibling file or an imported module, which is loaded when a name is first looked for in it.
+#[derive(Clone)]
+pub struct Import(Arc<LazyLock<ImportedFile, Load>>);
+
+type Load = Box<dyn FnOnce() -> ImportedFile + Send>;
+
+impl Import {
+    /// A file that has been read already, and whose layouts are all visible.
+    pub fn new(declarations: Arc<LazyDeclarations>) -> Self {
+        Self::lazy(|| ImportedFile { declarations, is_resilient: false, module_name: None })
+    }
+
+    /// A file that `load` reads.
+    pub fn lazy(load: impl FnOnce() -> ImportedFile + Send + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(load))))
+    }
+}
+
+/// A list of [`Import`]s with one index of their names. Cloning it is cheap.
+#[derive(Clone, Default)]
+pub struct Imports(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    files: Vec<Import>,
+    index: OnceLock<Index>,
+}
+
+/// The positions of the files that mention each name.
+#[derive(Default)]
+struct Index {
+    declaring: FxHashMap<Box<str>, Vec<usize>>,
+    extending: FxHashMap<Box<str>, Vec<usize>>,
+    modules: Vec<Symbol>,
+}
+
+impl Imports {
+    fn index(&self) -> &Index {
+        self.0.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (position, Import(file)) in self.0.files.iter().enumerate() {
+                let declarations: &Declarations = &file.declarations;
+                index
+                    .modules
+                    .extend(file.module_name().map(Symbol::new).iter().chain(declarations.imports()));
+                // The built-in table stands for these modules, and knows how they vary.
+                if file.module_name().is_some_and(|name| library::MODULES.contains(&name)) {
+                    continue;
+                }
+                for path in declarations.paths() {
+                    let files =
+                        if declarations.declares(path) { &mut index.declaring } else { &mut index.extending };
+                    files.entry(path.into()).or_default().push(position);
+                }
+            }
+            index.modules.sort();
+            index.modules.dedup();
+            index
+        })
+    }
+
+    fn files<'a>(&'a self, positions: Option<&'a Vec<usize>>) -> impl Iterator<Item = &'a ImportedFile> {
+        positions.into_iter().flatten().map(|position| &**self.0.files[*position].0)
+    }
+
+    /// The files that declare `path`.
+    pub(super) fn declaring(&self, path: &str) -> impl Iterator<Item = &ImportedFile> {
+        self.files(self.index().declaring.get(path))
+    }
+
+    /// The files that add to `path` without declaring it.
+    pub(super) fn extending(&self, path: &str) -> impl Iterator<Item = &ImportedFile> {
+        self.files(self.index().extending.get(path))
+    }
+
+    /// Whether one of the files is, or imports, this module.
+    pub(super) fn mention_module(&self, name: Symbol) -> bool {
+        self.index().modules.binary_search(&name).is_ok()
+    }
+}
+
+impl FromIterator<Import> for Imports {
+    fn from_iter<I: IntoIterator<Item = Import>>(files: I) -> Self {
+        Self(Arc::new(Shared { files: files.into_iter().collect(), index: OnceLock::new() }))
+    }
+}
+
+impl Extend<Import> for Imports {
+    fn extend<I: IntoIterator<Item = Import>>(&mut self, files: I) {
+        *self = self.0.files.iter().cloned().chain(files).collect();
+    }
+}
+
+impl fmt::Debug for Imports {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "Imports({} files)", self.0.files.len())
+    }
+}
