@@ -32,6 +32,19 @@ impl Function {
         successors(self.first_block, |block| self.blocks[block.index()].next)
     }
 
+    /// The blocks in the order that their values were numbered, if the input was printed with
+    /// `-emit-sorted-sil` and the function has not changed since.
+    pub fn numbering_order(&self) -> Option<&[Block]> {
+        self.numbering_order
+            .as_ref()
+            .filter(|(revision, _)| *revision == self.revision)
+            .map(|(_, order)| &**order)
+    }
+
+    pub(crate) fn set_numbering_order(&mut self, order: Box<[Block]>) {
+        self.numbering_order = Some((self.revision, order));
+    }
+
     /// The instructions of a block, first to last.
     pub fn block_insts(&self, block: Block) -> impl Iterator<Item = InstId> + Clone {
         successors(self.first_inst(block), |&inst| self.next_inst(inst))
@@ -107,6 +120,15 @@ impl Function {
         let block = self.reserve_block();
         self.place_block(block, Some(previous), self.block_offset(previous));
         block
+    }
+
+    /// Moves a block so that it is printed right after another.
+    pub fn move_block_after(&mut self, block: Block, previous: Block) {
+        if block != previous {
+            let data = &self.blocks[block.index()];
+            self.join_blocks(data.previous, data.next);
+            self.place_block(block, Some(previous), self.block_offset(block));
+        }
     }
 
     /// A block that can be named before [`place_block`](Self::place_block) gives it a place.

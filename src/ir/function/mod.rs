@@ -112,6 +112,7 @@ pub struct Function {
     successors: Vec<Block>,
     locations: Vec<Location>,
     other_spellings: Vec<(Use, WrittenType)>,
+    numbering_order: Option<(Revision, Box<[Block]>)>,
     revision: Revision,
 }
 
@@ -132,6 +133,7 @@ impl Function {
             successors: Vec::new(),
             locations: Vec::new(),
             other_spellings: Vec::new(),
+            numbering_order: None,
             revision: Revision::default(),
         }
     }

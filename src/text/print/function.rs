@@ -35,15 +35,20 @@ impl<'a> FunctionPrinter<'a> {
         let mut blocks = Table::filled(BlockNumbers::default(), function.block_capacity());
         let mut insts = Table::filled(0, function.inst_capacity());
         let (mut next, mut has_local_types) = (0, false);
-        for (label, block) in (0..).zip(function.blocks()) {
-            blocks[block] = BlockNumbers { label, first_argument: next };
+        let mut number = |block: Block| {
+            blocks[block].first_argument = next;
             next += function.arguments(block).len() as u32;
             for inst in function.block_insts(block) {
                 insts[inst] = next;
                 next += function.results(inst).len().max(1) as u32;
                 has_local_types |= !function.form(inst).local_types().is_empty();
             }
+        };
+        match function.numbering_order() {
+            Some(order) => order.iter().copied().for_each(&mut number),
+            None => function.blocks().for_each(&mut number),
         }
+        function.blocks().zip(0..).for_each(|(block, label)| blocks[block].label = label);
         let mut edges = Vec::new();
         for block in function.blocks() {
             edges
@@ -269,9 +274,15 @@ impl<'a> FunctionPrinter<'a> {
 
     fn print_operand(&self, value: Value, annotation: Annotation, user: InstId, out: &mut Out) {
         let number = self.print_value(value, out);
-        let is_defined_above = number.is_some_and(|number| number < self.insts[user]);
+        let is_defined_above = || {
+            let place = |block: Block, number: u32| (self.block_number(block), number);
+            let definition = self.function.defining_block(value).zip(number);
+            definition.is_some_and(|(block, number)| {
+                place(block, number) < place(self.function.block_of(user), self.insts[user])
+            })
+        };
         let is_typed = match annotation {
-            Annotation::ByDialect => self.options.operand_types != Some(false) || !is_defined_above,
+            Annotation::ByDialect => self.options.operand_types != Some(false) || !is_defined_above(),
             Annotation::Always => true,
             Annotation::Never => false,
         };

@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::ReadError;
+use super::numbering::Numbering;
 use super::statement::{Instruction, Names, Statement};
 use crate::ir::{Argument, Block, Definition, Function, InstId, Location, Opcode, Position, Symbol, Value};
 
@@ -14,6 +15,7 @@ pub(super) struct Assembler<'s> {
     pub omits_types: bool,
     /// Source names, from the comments above the next label.
     pub argument_names: Vec<(&'s str, Symbol)>,
+    pub numbering: Numbering,
     source: &'s str,
     current: Option<Block>,
     values: NameTable<'s, Value>,
@@ -64,6 +66,7 @@ impl<'s> Assembler<'s> {
             function,
             omits_types: false,
             argument_names: Vec::new(),
+            numbering: Numbering::default(),
             source,
             current: None,
             values: NameTable::new("%", length),
@@ -98,6 +101,7 @@ impl<'s> Assembler<'s> {
             let name = candidates.iter().rfind(|named| named.0 == name).map(|named| named.1);
             self.function.define_argument(block, Argument { value, attributes: attributes.clone(), name });
         }
+        self.numbering.advance(arguments.len(), || names.values.first().copied());
         self.argument_names.clear();
         Ok(())
     }
@@ -110,6 +114,7 @@ impl<'s> Assembler<'s> {
             return Err(ReadError::new(offset, format!("redefinition of block '{label}'")));
         }
         self.function.place_block(*block, self.current, offset as u32);
+        self.numbering.start_block(*block);
         Ok(*self.current.insert(*block))
     }
 
@@ -164,6 +169,8 @@ impl<'s> Assembler<'s> {
                 self.function.annotate(operand, ty);
             }
         }
+        let id = || Some(names.comment.split_once("id: ")?.1.split(';').next()?.trim_ascii_end());
+        self.numbering.advance(inst.result_count.max(1), || result_names.first().copied().or_else(id));
         self.omits_types |= inst.omits_types;
         Ok(())
     }

@@ -53,8 +53,8 @@ pub(super) fn read_body<'s>(
                 let (end, callee_name) = (line_end(text, at), callee_name.take());
                 names.clear();
                 match cache.as_mut().and_then(|cache| cache.read(&source[at..end], callee_name, &mut names)) {
-                    Some(line) => assembler
-                        .add(line.statement, &names, with_notes(line.location, line.comment), at)
+                    Some((statement, location)) => assembler
+                        .add(statement, &names, with_notes(location, names.comment), at)
                         .map(|()| end),
                     None => read_statement(source, at, callee_name, assembler),
                 }?
@@ -89,8 +89,9 @@ fn read_statement<'s>(
             Location::default()
         }
     };
-    let comment = source[end..line_end(text, end)].trim_ascii_start().strip_prefix("//");
-    assembler.add(&statement, &names, with_notes(location, comment.unwrap_or_default()), start)?;
+    names.comment =
+        source[end..line_end(text, end)].trim_ascii_start().strip_prefix("//").unwrap_or_default();
+    assembler.add(&statement, &names, with_notes(location, names.comment), start)?;
     Ok(end)
 }
 

@@ -75,7 +75,11 @@ fn read_with(
     if !is_global {
         assembler.check_terminator(close)?;
     }
-    Ok(Symbolic { function: assembler.function, omits_types: assembler.omits_types, end: close + 1 })
+    let Assembler { mut function, omits_types, numbering, .. } = assembler;
+    if let Some(order) = numbering.is_reordered().then(|| numbering.order()).flatten() {
+        function.set_numbering_order(order);
+    }
+    Ok(Symbolic { function, omits_types, end: close + 1 })
 }
 
 fn read_header(

@@ -32,14 +32,6 @@ struct Known {
     block_names: usize,
 }
 
-/// What a line holds beside its names.
-pub(super) struct Line<'c, 's> {
-    pub statement: &'c Statement,
-    pub location: Location,
-    /// The text after `//`.
-    pub comment: &'s str,
-}
-
 impl LineCache {
     /// Reads a line that has no indentation and no newline, and adds its names to `names`.
     pub fn read<'s>(
@@ -47,8 +39,8 @@ impl LineCache {
         line: &'s str,
         callee_name: Option<&str>,
         names: &mut Names<'s>,
-    ) -> Option<Line<'_, 's>> {
-        let (code, comment) = self.blank_values(line, names)?;
+    ) -> Option<(&Statement, Location)> {
+        let code = self.blank_values(line, names)?;
         let location = self.take_location();
         self.blank_labels(code, names);
         let length = self.key.len();
@@ -61,7 +53,7 @@ impl LineCache {
         };
         let known = &self.statements[index];
         let fits = (known.value_names, known.block_names) == (names.values.len(), names.blocks.len());
-        fits.then_some(Line { statement: &known.statement, location, comment })
+        fits.then_some((&known.statement, location))
     }
 
     fn learn(&mut self, length: usize, callee_name: Option<&str>) -> Option<usize> {
@@ -82,8 +74,8 @@ impl LineCache {
         Some(self.statements.len() - 1)
     }
 
-    /// Starts the key, and splits the line into its code and its comment.
-    fn blank_values<'s>(&mut self, line: &'s str, names: &mut Names<'s>) -> Option<(&'s str, &'s str)> {
+    /// Starts the key, and returns the line without its comment.
+    fn blank_values<'s>(&mut self, line: &'s str, names: &mut Names<'s>) -> Option<&'s str> {
         self.key.clear();
         let (text, mut copied, mut at) = (line.as_bytes(), 0, 0);
         let comment = loop {
@@ -106,7 +98,8 @@ impl LineCache {
         };
         let code = line[..comment].trim_ascii_end();
         self.key.push_str(&code[copied..]);
-        Some((code, line.get(comment + 2..).unwrap_or_default()))
+        names.comment = line.get(comment + 2..).unwrap_or_default();
+        Some(code)
     }
 
     fn is_float_note(&self, before: &[u8], after: &[u8]) -> bool {

@@ -14,6 +14,7 @@ mod item;
 mod kept_text;
 mod line_cache;
 mod module;
+mod numbering;
 mod scan;
 mod skeleton;
 mod split;

@@ -36,11 +36,13 @@ pub(super) struct Operand {
     pub written_type: Option<WrittenType>,
 }
 
-/// The names in a statement, in the order of the text. Values keep their `%`.
+/// What differs between lines with the same statement. Names are in the order of the text; values keep their `%`.
 #[derive(Debug, Default)]
 pub(super) struct Names<'s> {
     pub values: Vec<&'s str>,
     pub blocks: Vec<&'s str>,
+    /// The text after `//`.
+    pub comment: &'s str,
 }
 
 impl Names<'_> {
@@ -165,7 +167,7 @@ pub(super) fn piece(source: &str, lexeme: Lexeme) -> Piece {
         Rule::formal_type => Piece::FormalType(on_one_line(text, WrittenType::spelled)),
         Rule::substitutions => Piece::Substitutions(on_one_line(text, WrittenType::spelled)),
         Rule::decl => Piece::Decl(Symbol::new(&text[1..])),
-        Rule::global => Piece::Global(Symbol::new(&text[1..])),
+        Rule::global => Piece::Global(Symbol::new(text[1..].trim_ascii_start())),
         Rule::attribute | Rule::header_attribute => {
             Piece::Attribute(on_one_line(text[1..text.len() - 1].trim_ascii(), Symbol::new))
         }
