@@ -1,6 +1,7 @@
 //! Moving boxes and objects from the heap to the stack.
 
 mod boxes;
+mod objects;
 
 use crate::pipeline::{Pass, PassBody};
 
@@ -16,6 +17,12 @@ pub(super) const PASSES: &[Pass] = &[
         aliases: &[],
         summary: "As -allocbox-to-stack, and remove the originals of specialized closures once unused",
         body: PassBody::Module(&boxes::run_mandatory),
+    },
+    Pass {
+        name: "stack-promotion",
+        aliases: &[],
+        summary: "Allocate objects that do not escape on the stack",
+        body: PassBody::Function(&objects::run),
     },
 ];
 
