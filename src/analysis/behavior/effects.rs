@@ -2,6 +2,7 @@
 
 use super::Builtin;
 use crate::analysis::Facts;
+use crate::analysis::calls::callee_origin;
 use crate::ir::types::TypeKind;
 use crate::ir::{
     Function, Inst, InstId, LoadQualifier, MemoryBehavior, Opcode, StoreQualifier, Symbol, Traits, Value,
@@ -18,6 +19,7 @@ pub fn memory_behavior(function: &Function, facts: &Facts, inst: InstId) -> Memo
         | Opcode::Assign
         | Opcode::AssignByWrapper
         | Opcode::AssignOrInit
+        | Opcode::BeginDeallocRef
         | Opcode::BeginApply => MemoryBehavior::MayHaveSideEffects,
         Opcode::Apply | Opcode::TryApply => match declared_memory_behavior(function, facts, inst) {
             MemoryBehavior::None if may_pass_address(function, facts, inst) => MemoryBehavior::MayReadWrite,
@@ -79,24 +81,8 @@ fn has_fixed_size(function: &Function, facts: &Facts, global_addr: InstId) -> bo
 }
 
 /// The function that a call of `callee` runs, seen through closures, conversions and copies.
-pub fn called_function(function: &Function, mut callee: Value) -> Option<Symbol> {
-    use Opcode::*;
-    // Unreachable code may define a value in terms of itself.
-    for _ in 0..function.value_capacity() {
-        let inst = function.defining_inst(callee)?;
-        match function.opcode(inst) {
-            PartialApply
-            | ThinToThickFunction
-            | ConvertFunction
-            | ConvertEscapeToNoescape
-            | MarkDependence
-            | CopyValue
-            | MoveValue
-            | BeginBorrow => callee = *function.operands(inst).first()?,
-            _ => return function.referenced_function(callee),
-        }
-    }
-    None
+pub fn called_function(function: &Function, callee: Value) -> Option<Symbol> {
+    function.referenced_function(function.result(callee_origin(function, callee)?)?)
 }
 
 /// Whether an instruction may stop the program, or must stay as if it might. Calls are not counted.

@@ -58,14 +58,14 @@ opcodes! {
     Unknown "" "" => Many, Depends, [PointerEscape], MayHaveSideEffects, RELEASES, TRAPS, SUSPENDS, READS_COUNT, SINGULAR;
 
     // Allocation and deallocation
-    AllocStack "alloc_stack" "$" => FirstAddress, Free, [], MayHaveSideEffects, TYPE_DEFS, PUSHES, META;
-    AllocVector "alloc_vector" "$ , %" => FirstAddress, Free, [Trivial], MayHaveSideEffects, TYPE_DEFS, PUSHES;
-    AllocPack "alloc_pack" "$" => FirstAddress, Free, [], MayHaveSideEffects, TYPE_DEFS, PUSHES;
-    AllocPackMetadata "alloc_pack_metadata" "$" => FirstAddress, Free, [], MayHaveSideEffects, PUSHES;
-    AllocRef "alloc_ref" "..%" => Last, Owned, [Trivial], MayHaveSideEffects, TYPE_DEFS;
-    AllocRefDynamic "alloc_ref_dynamic" "..%" => Last, Owned, [Trivial], MayHaveSideEffects, TYPE_DEFS;
-    AllocBox "alloc_box" "$" => First, Owned, [], MayHaveSideEffects, TYPE_DEFS;
-    AllocExistentialBox "alloc_existential_box" "$ , $" => First, Owned, [], MayHaveSideEffects, TYPE_DEFS;
+    AllocStack "alloc_stack" "$" => FirstAddress, Free, [], None, TYPE_DEFS, PUSHES, META;
+    AllocVector "alloc_vector" "$ , %" => FirstAddress, Free, [Trivial], None, TYPE_DEFS, PUSHES;
+    AllocPack "alloc_pack" "$" => FirstAddress, Free, [], None, TYPE_DEFS, PUSHES;
+    AllocPackMetadata "alloc_pack_metadata" "$" => FirstAddress, Free, [], None, PUSHES;
+    AllocRef "alloc_ref" "..%" => Last, Owned, [Trivial], None, TYPE_DEFS;
+    AllocRefDynamic "alloc_ref_dynamic" "..%" => Last, Owned, [Trivial], None, TYPE_DEFS;
+    AllocBox "alloc_box" "$" => First, Owned, [], None, TYPE_DEFS;
+    AllocExistentialBox "alloc_existential_box" "$ , $" => First, Owned, [], MayWrite, TYPE_DEFS;
     AllocGlobal "alloc_global" "@" => Nothing, Free, [], MayHaveSideEffects;
     DeallocStack "dealloc_stack" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, POPS;
     DeallocPack "dealloc_pack" "%" => Nothing, Free, [Trivial], MayHaveSideEffects, POPS;
@@ -75,7 +75,7 @@ opcodes! {
     DeallocPartialRef "dealloc_partial_ref" "% , %" => Nothing, Free, [Consume, Trivial], MayHaveSideEffects;
     DeallocBox "dealloc_box" "%" => Nothing, Free, [Consume], MayHaveSideEffects;
     DeallocExistentialBox "dealloc_existential_box" "% , $" => Nothing, Free, [Consume], MayHaveSideEffects;
-    BeginDeallocRef "begin_dealloc_ref" "% of %" => Operand(0), Owned, [Consume, Trivial], MayHaveSideEffects;
+    BeginDeallocRef "begin_dealloc_ref" "% of %" => Operand(0), Owned, [Consume, Trivial], None;
     EndInitLetRef "end_init_let_ref" "%" => Operand(0), Owned, [Consume], None;
 
     // Literals
@@ -112,8 +112,8 @@ opcodes! {
     IndexAddr "index_addr" "% , %" => Operand(0), Free, [Trivial], None;
     TailAddr "tail_addr" "% , % , $" => LastAddress, Free, [Trivial], None;
     IndexRawPointer "index_raw_pointer" "% , %" => Operand(0), Free, [Trivial], None;
-    BindMemory "bind_memory" "% , % to $" => Fixed(WORD), Free, [Trivial], MayWrite, TYPE_DEFS;
-    RebindMemory "rebind_memory" "% to %" => Fixed(WORD), Free, [Trivial], MayWrite;
+    BindMemory "bind_memory" "% , % to $" => Fixed(WORD), Free, [Trivial], MayReadWrite, TYPE_DEFS;
+    RebindMemory "rebind_memory" "% to %" => Fixed(WORD), Free, [Trivial], MayReadWrite;
     BeginAccess "begin_access" "%" => Operand(0), Free, [Trivial], MayHaveSideEffects, SINGULAR;
     EndAccess "end_access" "%" => Nothing, Free, [Trivial], MayHaveSideEffects;
     BeginUnpairedAccess "begin_unpaired_access" "% , %" => Nothing, Free, [Trivial], MayHaveSideEffects;
@@ -180,7 +180,7 @@ opcodes! {
     EndApply "end_apply" "&" => Many, Depends, [EndBorrow], MayHaveSideEffects, RELEASES;
     AbortApply "abort_apply" "&" => Nothing, Free, [EndBorrow], MayHaveSideEffects, RELEASES;
     Builtin "builtin" "s ( ..%" => Last, Depends, [Varies], MayHaveSideEffects, RELEASES, TYPE_DEFS;
-    Thunk "thunk" "& ( ..&" => Custom, Depends, [Varies], MayHaveSideEffects, TYPE_DEFS;
+    Thunk "thunk" "& ( ..&" => Custom, Depends, [Varies], MayHaveSideEffects, RELEASES, TYPE_DEFS;
     ClassMethod "class_method" "% , #" => Last, Free, [Instant], None;
     SuperMethod "super_method" "% , #" => Last, Free, [Instant], None;
     ObjcMethod "objc_method" "% , #" => Last, Free, [UnownedInstant], None, TYPE_DEFS;
