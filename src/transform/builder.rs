@@ -3,9 +3,10 @@
 use std::sync::OnceLock;
 
 use crate::ir::{
-    Block, Form, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule, StoreQualifier,
-    Symbol, Value, WrittenType,
+    Block, Form, FormBuilder, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule,
+    StoreQualifier, Symbol, Value, WrittenType,
 };
+use crate::typing::Field;
 
 /// Inserts instructions one after another, all with the same origin.
 pub struct Builder<'f> {
@@ -78,6 +79,19 @@ impl<'f> Builder<'f> {
         self.value(Form::build(opcode).operand().comma().number(index).finish(), &[operand])
     }
 
+    /// Inserts `%result = OPCODE %operand, #case!enumelt`, such as `unchecked_enum_data`.
+    pub fn project_case(&mut self, opcode: Opcode, operand: Value, case: Symbol) -> Value {
+        self.value(Form::build(opcode).operand().comma().case(case).finish(), &[operand])
+    }
+
+    /// Inserts the `struct_extract` or `tuple_extract` that gives a field.
+    pub fn field(&mut self, aggregate: Value, field: &Field) -> Value {
+        match field.reference {
+            Some(name) => self.project(Opcode::StructExtract, aggregate, name),
+            None => self.project_index(Opcode::TupleExtract, aggregate, field.index),
+        }
+    }
+
     /// Inserts `%result = OPCODE %operand to $ty`, such as `upcast`.
     pub fn cast(&mut self, opcode: Opcode, operand: Value, ty: WrittenType) -> Value {
         self.value(Form::build(opcode).operand().word("to").ty(ty).finish(), &[operand])
@@ -96,6 +110,13 @@ impl<'f> Builder<'f> {
     /// Inserts a `br`.
     pub fn branch(&mut self, target: Block, arguments: &[Value]) -> InstId {
         self.insert(Form::build(Opcode::Br).block(arguments.len()).finish(), arguments, &[target], 0)
+    }
+}
+
+impl FormBuilder {
+    /// Adds `#Enum.case!enumelt`, given `Enum.case`.
+    pub fn case(self, case: Symbol) -> Self {
+        self.decl(Symbol::new(&format!("{case}!enumelt")))
     }
 }
 
