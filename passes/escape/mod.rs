@@ -1,7 +1,12 @@
 //! Escape analysis dumps and effect summaries.
 
+mod arguments;
+mod attribution;
+mod bottom_up;
 mod dump;
+mod escape_effects;
 mod explain;
+mod side_effects;
 
 pub(super) use explain::escape_remark;
 
@@ -19,5 +24,17 @@ pub(super) const PASSES: &[Pass] = &[
         aliases: &[],
         summary: "Print which calls can reach each operand of fix_lifetime, and which of them alias",
         body: PassBody::Function(&dump::addresses),
+    },
+    Pass {
+        name: "compute-escape-effects",
+        aliases: &[],
+        summary: "Work out where each function lets its arguments go",
+        body: PassBody::Module(&escape_effects::run),
+    },
+    Pass {
+        name: "compute-side-effects",
+        aliases: &[],
+        summary: "Work out what each function reads, writes, retains and releases",
+        body: PassBody::Module(&side_effects::run),
     },
 ];

@@ -19,15 +19,35 @@ pub struct FunctionSummary {
     pub is_definition: bool,
 }
 
-impl FunctionSummary {
-    /// Whether another body may run in its place, so that its own says nothing.
+impl Header {
+    /// Whether another body may run in the function's place, so that its own says nothing.
     pub fn is_replaceable(&self) -> bool {
-        self.header.has_attribute("dynamically_replacable")
+        self.has_attribute("dynamically_replacable")
     }
 
+    /// The most that its attributes allow it to do, apart from passing values in memory.
+    pub fn allowed_effects(&self) -> EffectSet {
+        // Nothing runs after the end of the program, so only what it reads matters to the caller.
+        if self.has_semantics("programtermination_point")
+            || matches!(self.name.as_str(), "_swift_stdlib_malloc_size" | "_swift_stdlib_has_malloc_size")
+        {
+            return EffectSet::READ;
+        }
+        let pure = EffectSet::COPY | EffectSet::DEINIT_BARRIER;
+        let allowed = |attribute: &Symbol| match attribute.as_str() {
+            "readnone" => Some(pure),
+            "readonly" => Some(pure | EffectSet::READ),
+            "releasenone" => Some(EffectSet::ALL - EffectSet::DESTROY),
+            _ => None,
+        };
+        self.attributes.iter().find_map(allowed).unwrap_or(EffectSet::ALL)
+    }
+}
+
+impl FunctionSummary {
     /// The promises about escaping that callers may rely on.
     pub fn escapes(&self) -> impl Iterator<Item = &EscapeEffect> + Clone {
-        let is_fixed = !self.is_replaceable();
+        let is_fixed = !self.header.is_replaceable();
         self.header.effects.escapes().iter().filter(move |effect| effect.is_declared || is_fixed)
     }
 
@@ -42,26 +62,7 @@ impl FunctionSummary {
 
     /// The listed side effects, if callers may rely on them.
     pub fn side_effects(&self) -> Option<&SideEffects> {
-        self.header.effects.side_effects().filter(|_| !self.is_replaceable())
-    }
-
-    /// The most that its attributes allow it to do, apart from passing values in memory.
-    pub fn allowed_effects(&self) -> EffectSet {
-        let header = &self.header;
-        // Nothing runs after the end of the program, so only what it reads matters to the caller.
-        if header.has_semantics("programtermination_point")
-            || matches!(header.name.as_str(), "_swift_stdlib_malloc_size" | "_swift_stdlib_has_malloc_size")
-        {
-            return EffectSet::READ;
-        }
-        let pure = EffectSet::COPY | EffectSet::DEINIT_BARRIER;
-        let allowed = |attribute: &Symbol| match attribute.as_str() {
-            "readnone" => Some(pure),
-            "readonly" => Some(pure | EffectSet::READ),
-            "releasenone" => Some(EffectSet::ALL - EffectSet::DESTROY),
-            _ => None,
-        };
-        header.attributes.iter().find_map(allowed).unwrap_or(EffectSet::ALL)
+        self.header.effects.side_effects().filter(|_| !self.header.is_replaceable())
     }
 }
 

@@ -53,7 +53,7 @@ fn known_effects(function: &Function, facts: &Facts, site: &ApplySite) -> Option
     let is_closure = signature.function.representation() != Representation::Thin;
     let mut effects = CallEffects::default();
     for callee in &callees {
-        let (listed, allowed) = (callee.side_effects(), callee.allowed_effects());
+        let (listed, allowed) = (callee.side_effects(), callee.header.allowed_effects());
         effects.global |= listed.map_or(allowed, |listed| listed.global & allowed);
         let captures = listed.map(|listed| listed.arguments().iter().skip(signature.arguments.len()));
         let captured = captures.map(|each| each.fold(EffectSet::NONE, |all, it| all | it.kinds()));
@@ -88,7 +88,7 @@ fn on_argument(
     convention: Convention,
 ) -> ArgumentEffects {
     // Even a `[readnone]` function reads its indirect arguments and writes its indirect results.
-    let allowed = callee.allowed_effects()
+    let allowed = callee.header.allowed_effects()
         | EffectSet::READ.when(convention.is_indirect())
         | EffectSet::WRITE.when(convention.is_indirect_result());
     match callee.side_effects() {

@@ -3,9 +3,13 @@
 mod callees;
 mod dispatch;
 mod effects;
+mod graph;
+mod objects;
 mod values;
 
 pub use callees::{Callees, callee_origin, callees, destructors, first_argument_index, implementations};
 pub(super) use dispatch::Dispatch;
 pub use effects::{CallEffects, call_effects, possible_effects};
+pub use graph::CallGraph;
+pub use objects::{allocated_class, destroyed_type, destroyed_value};
 pub use values::{class_of, is_address, is_plain_data, whole_path};

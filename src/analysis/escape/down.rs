@@ -3,10 +3,10 @@
 use super::rules::{Outcome, Rules};
 use super::{Cause, Direction, EscapePath, Link, Visitor};
 use crate::analysis::behavior::Builtin;
-use crate::analysis::calls::destructors;
+use crate::analysis::calls::{destroyed_type, destroyed_value, destructors};
 use crate::ir::effects::{Path, Projection};
 use crate::ir::types::Type;
-use crate::ir::{Inst, InstId, Opcode, StoreQualifier, Use, Value};
+use crate::ir::{InstId, Opcode, Use, Value};
 
 impl<V: Visitor> Rules<'_, V> {
     pub(super) fn follow_use(&mut self, operand: Use, path: EscapePath) -> Outcome {
@@ -22,13 +22,12 @@ impl<V: Visitor> Rules<'_, V> {
             }
         });
         match opcode {
-            Store | StoreWeak | StoreUnowned | StoreBorrow | Assign | CopyAddr | ExplicitCopyAddr => {
-                self.follow_transfer(inst, index, path)
-            }
+            _ if is_transfer(opcode) => self.follow_transfer(inst, index, path),
             _ if is_linked => Ok(()),
             Load | LoadBorrow | LoadWeak | LoadUnowned => self.follow_load(inst, path),
-            DestroyValue | ReleaseValue | StrongRelease | DestroyAddr | ReleaseValueAddr
-            | DeallocPartialRef => self.follow_destroy(self.flow.type_of(value), path),
+            _ if destroyed_value(function, inst) == Some(value) => {
+                self.follow_destroy(self.flow.type_of(value), path)
+            }
             Apply | TryApply | BeginApply | PartialApply => self.follow_call(operand, path),
             UncheckedAddrCast => self.follow_address_cast(inst, path),
             Builtin => self.follow_builtin(inst, index, path),
@@ -51,11 +50,7 @@ impl<V: Visitor> Rules<'_, V> {
     fn follow_transfer(&mut self, inst: InstId, index: usize, path: EscapePath) -> Outcome {
         let function = self.flow.function;
         let &[source, destination] = function.operands(inst) else { return Err(Cause::UnknownUse) };
-        let (is_copy, overwrites) = match function.view(inst) {
-            Inst::CopyAddr { is_init, .. } => (true, !is_init),
-            Inst::Store { qualifier, .. } => (false, qualifier == StoreQualifier::Assign),
-            _ => (false, function.opcode(inst) == Opcode::Assign),
-        };
+        let is_copy = matches!(function.opcode(inst), Opcode::CopyAddr | Opcode::ExplicitCopyAddr);
         if is_copy && !self.follows_loads(path) {
             return Ok(());
         }
@@ -63,7 +58,7 @@ impl<V: Visitor> Rules<'_, V> {
             let is_address_stored = path.is_address_stored || !self.follows_loads(path);
             return self.up(destination, EscapePath { is_address_stored, ..path.loaded() });
         }
-        if overwrites {
+        if destroyed_value(function, inst).is_some() {
             self.follow_destroy(self.flow.type_of(destination), path.loaded())?;
         }
         if path.follows_stores { self.up(source, path.loaded()) } else { Ok(()) }
@@ -115,16 +110,12 @@ impl<V: Visitor> Rules<'_, V> {
     }
 
     fn follow_builtin(&mut self, inst: InstId, index: usize, path: EscapePath) -> Outcome {
-        let (function, types) = (self.flow.function, self.flow.facts.types);
+        let (function, facts) = (self.flow.function, self.flow.facts);
         let name = Builtin::of(function, inst).and_then(|builtin| builtin.base.split('_').next());
         let operand = |index: usize| function.operands(inst).get(index).copied().ok_or(Cause::UnknownUse);
         let is_watched = self.follows_loads(path);
         match (name.unwrap_or_default(), index) {
-            ("destroyArray", 1) => {
-                let element =
-                    types.substitutions(function.form(inst)).and_then(|it| it.as_list()?.first().copied());
-                self.follow_destroy(element, path.loaded())
-            }
+            ("destroyArray", 1) => self.follow_destroy(destroyed_type(function, facts, inst), path.loaded()),
             ("copyArray" | "takeArrayNoAlias" | "takeArrayFrontToBack" | "takeArrayBackToFront", 1 | 2) => {
                 let is_followed = if index == 1 { path.follows_stores } else { is_watched };
                 let anywhere = path.moved_to(path.projection.within(Projection::AnyOffset));
@@ -144,6 +135,12 @@ impl<V: Visitor> Rules<'_, V> {
     fn gives_pointer(&self, result: Option<Value>, path: EscapePath) -> bool {
         result.is_some_and(|result| self.may_hold_subject(result, path))
     }
+}
+
+/// Whether an instruction stores or copies its first operand to the address that is its second.
+pub fn is_transfer(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, Store | StoreWeak | StoreUnowned | StoreBorrow | Assign | CopyAddr | ExplicitCopyAddr)
 }
 
 /// Whether an instruction neither keeps its operand at `index`, nor gives out anything in it.

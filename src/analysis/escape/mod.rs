@@ -26,6 +26,7 @@ mod up;
 mod visitor;
 mod walker;
 
+pub use down::is_transfer;
 pub use flow::{Flow, Link};
 pub use graph::EscapeGraph;
 pub use reason::{Cause, Escape, Hop, Place, Trail};

@@ -2,8 +2,9 @@
 
 use super::rules::{Outcome, Rules};
 use super::{Cause, Direction, EscapePath, Visitor};
-use crate::ir::types::{Convention, Type, TypeKind};
-use crate::ir::{InstId, Opcode, Value};
+use crate::analysis::calls::allocated_class;
+use crate::ir::types::Convention;
+use crate::ir::{Opcode, Value};
 
 impl<V: Visitor> Rules<'_, V> {
     pub(super) fn follow_definition(&mut self, value: Value, path: EscapePath) -> Outcome {
@@ -24,9 +25,10 @@ impl<V: Visitor> Rules<'_, V> {
         let inst = self.flow.producer(value).ok_or(Cause::UnknownOrigin)?;
         match (function.opcode(inst), function.operands(inst)) {
             (AllocStack | AllocBox, _) => self.down(value, path),
-            (AllocRef | AllocRefDynamic, _) => {
-                self.down(value, EscapePath { exact_type: self.allocated_class(inst, value), ..path })
-            }
+            (AllocRef | AllocRefDynamic, _) => self.down(
+                value,
+                EscapePath { exact_type: allocated_class(function, self.flow.facts, inst), ..path },
+            ),
             // An address that was loaded as a pointer may point anywhere.
             (Load | LoadBorrow | LoadWeak | LoadUnowned, &[address]) if self.follows_loads(path) => {
                 self.up(address, EscapePath { follows_stores: true, ..path })
@@ -46,19 +48,5 @@ impl<V: Visitor> Rules<'_, V> {
         use Convention::{In, InGuaranteed, Inout, Out};
         let slot = self.flow.facts.types.signature().and_then(|own| own.arguments.get(index).copied());
         slot.is_some_and(|slot| matches!(slot.convention, In | InGuaranteed | Inout | Out))
-    }
-
-    /// The class of a new object. That of an `alloc_ref_dynamic` may be a subclass of its type.
-    fn allocated_class(&self, allocation: InstId, object: Value) -> Option<Type> {
-        let function = self.flow.function;
-        if function.opcode(allocation) == Opcode::AllocRef {
-            return self.flow.type_of(object);
-        }
-        let metatype = *function.operands(allocation).last()?;
-        let is_literal = function.defining_opcode(metatype) == Some(Opcode::Metatype);
-        match self.flow.type_of(metatype)?.kind() {
-            TypeKind::Metatype { instance, .. } if is_literal => instance.as_nominal().map(|_| *instance),
-            _ => None,
-        }
     }
 }

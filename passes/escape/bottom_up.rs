@@ -1,0 +1,124 @@
+//! Computing a summary for every function: callees first, and to a fixed point through recursion.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::analysis::calls::CallGraph;
+use crate::analysis::{Facts, ModuleFacts};
+use crate::ir::{Effects, Function, FunctionId, Module};
+
+/// Fewer functions than this are not worth waking other threads for.
+const MIN_PARALLEL: usize = 16;
+
+/// A kind of summary.
+pub(super) trait Inference {
+    /// Whether a function's body may stand for it.
+    fn applies_to(function: &Function) -> bool;
+
+    /// The function's effects with this kind worked out from the summaries of its callees.
+    fn infer(function: &Function, facts: &Facts) -> Effects;
+
+    /// The best that can be hoped for a recursive function.
+    fn assume_best(function: &Function) -> Effects;
+
+    /// An assumption without what was found to be wrong with it. It can be weakened only a few times.
+    fn weaken(assumed: &Effects, inferred: &Effects) -> Effects;
+}
+
+/// Gives each function its summary, and returns how many have changed.
+///
+/// The functions of a round all see the summaries of the round before, so threads can't affect the result.
+pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFacts) -> usize {
+    let summaries = facts.summaries.all();
+    let before: Vec<Effects> = summaries.iter().map(|summary| summary.header.effects.clone()).collect();
+    let graph = CallGraph::new(module, facts, |function| {
+        function.is_definition()
+            && !function.header().is_replaceable()
+            && I::applies_to(function)
+            && !function.has_unknown_terminator()
+    });
+    let mut solver = Solver { module, facts, graph: &graph };
+    graph.levels().iter().for_each(|level| solver.solve::<I>(level));
+    let mut changed = 0;
+    for (index, before) in before.into_iter().enumerate() {
+        let id = FunctionId::new(index);
+        if *solver.effects(id) != before {
+            changed += 1;
+        } else if !graph.callers_in_cycle(id).is_empty() {
+            // The assumptions on the way have cost it its spelling.
+            solver.module.function_mut(id).edit_header(|header| header.effects = before);
+        }
+    }
+    changed
+}
+
+struct Solver<'a> {
+    module: &'a mut Module,
+    facts: &'a mut ModuleFacts,
+    graph: &'a CallGraph,
+}
+
+impl Solver<'_> {
+    fn effects(&self, id: FunctionId) -> &Effects {
+        &self.module.function(id).header().effects
+    }
+
+    /// Shows callers these effects, and tells whether they are new.
+    fn publish(&mut self, id: FunctionId, effects: Effects) -> bool {
+        let is_new = *self.effects(id) != effects;
+        if is_new {
+            let function = self.module.function_mut(id);
+            function.edit_header(|header| header.effects = effects);
+            self.facts.summaries.update(id, function.header().clone());
+        }
+        is_new
+    }
+
+    fn infer<I: Inference>(&self, ids: &[FunctionId]) -> Vec<(FunctionId, Effects)> {
+        let (module, facts) = (&*self.module, &*self.facts);
+        let infer = |&id: &FunctionId| (id, I::infer(module.function(id), &facts.of(module.function(id))));
+        if ids.len() < MIN_PARALLEL {
+            ids.iter().map(infer).collect()
+        } else {
+            ids.par_iter().map(infer).collect()
+        }
+    }
+
+    /// The functions that must be looked at again because these have changed.
+    fn callers_in_cycles(&self, changed: &[FunctionId]) -> Vec<FunctionId> {
+        let mut callers: Vec<_> =
+            changed.iter().flat_map(|&id| self.graph.callers_in_cycle(id)).copied().collect();
+        callers.sort_unstable();
+        callers.dedup();
+        callers
+    }
+
+    fn solve<I: Inference>(&mut self, level: &[FunctionId]) {
+        let graph = self.graph;
+        let is_recursive = |id: FunctionId| !graph.callers_in_cycle(id).is_empty();
+        for &id in level.iter().filter(|&&id| is_recursive(id)) {
+            self.publish(id, I::assume_best(self.module.function(id)));
+        }
+        let (mut pending, mut latest) = (level.to_vec(), FxHashMap::default());
+        while !pending.is_empty() {
+            let mut changed = Vec::new();
+            for (id, inferred) in self.infer::<I>(&pending) {
+                if is_recursive(id) {
+                    changed.extend(self.publish(id, I::weaken(self.effects(id), &inferred)).then_some(id));
+                    latest.insert(id, inferred);
+                } else {
+                    self.publish(id, inferred);
+                }
+            }
+            pending = self.callers_in_cycles(&changed);
+        }
+        // The assumptions hold, and so does all that was inferred from them, which may tell callers more.
+        let mut changed = Vec::new();
+        for (id, inferred) in latest {
+            changed.extend(self.publish(id, inferred).then_some(id));
+        }
+        for (id, inferred) in self.infer::<I>(&self.callers_in_cycles(&changed)) {
+            self.publish(id, inferred);
+        }
+    }
+}
