@@ -2,11 +2,13 @@
 
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::sync::Arc;
 
 use super::Violation;
 use crate::analysis::ownership::Ownership;
 use crate::analysis::{Analysis, Facts};
 use crate::ir::{Definition, Function, InstId, Value};
+use crate::typing::CallSignature;
 
 /// One mistake often causes many violations, so only this many are kept for a function.
 const MAX_VIOLATIONS: usize = 20;
@@ -15,16 +17,28 @@ pub(super) struct Checker<'a> {
     pub function: &'a Function,
     pub facts: &'a Facts<'a>,
     pub ownership: Ownership<'a>,
+    signature: Option<Arc<CallSignature>>,
     violations: RefCell<Vec<Violation>>,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(function: &'a Function, facts: &'a Facts<'a>) -> Self {
-        Self { function, facts, ownership: Ownership::new(facts), violations: RefCell::default() }
+        Self {
+            function,
+            facts,
+            ownership: Ownership::new(facts),
+            signature: facts.types.signature(),
+            violations: RefCell::default(),
+        }
     }
 
     pub fn get<A: Analysis>(&self) -> std::rc::Rc<A> {
         self.facts.get(self.function)
+    }
+
+    /// The function's own signature.
+    pub fn signature(&self) -> Option<&CallSignature> {
+        self.signature.as_deref()
     }
 
     pub fn has_failed(&self) -> bool {

@@ -3,6 +3,7 @@
 use super::checker::Checker;
 use crate::analysis::DeadEnds;
 use crate::analysis::behavior::{deallocates_stack, stack_allocation};
+use crate::ir::types::FunctionType;
 use crate::ir::{Block, InstId, Opcode, Stage, Table, Traits, Value};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -56,11 +57,8 @@ pub(super) fn check(checker: &Checker) {
 
 /// In raw SIL, a diagnostic pass has yet to hold the coroutine to its one `yield`.
 fn yields_once(checker: &Checker) -> bool {
-    let written = checker.function.header().ty;
-    let ty = || checker.facts.types.respell_signature()?.as_function();
-    checker.facts.stage != Stage::Raw
-        && written.text().contains("@yield_once")
-        && ty().is_some_and(|ty| ty.is_coroutine() && !ty.has_attribute("@yield_many"))
+    let is_once = |own: &FunctionType| own.is_coroutine() && !own.has_attribute("@yield_many");
+    checker.facts.stage != Stage::Raw && checker.signature().is_some_and(|own| is_once(own.function))
 }
 
 impl Flow<'_> {

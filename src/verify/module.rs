@@ -5,17 +5,17 @@ use rustc_hash::FxHashMap;
 use super::Violation;
 use super::types::differ;
 use crate::analysis::ModuleFacts;
-use crate::ir::{Function, Header, InstId, Module, Opcode, Symbol, WrittenType};
+use crate::ir::{Function, InstId, Module, Opcode, Symbol, WrittenType};
 
 pub(super) struct Symbols<'m> {
     module: &'m Module,
     facts: &'m ModuleFacts,
-    globals: FxHashMap<Symbol, &'m Header>,
+    globals: FxHashMap<Symbol, &'m Function>,
 }
 
 impl<'m> Symbols<'m> {
     pub fn new(module: &'m Module, facts: &'m ModuleFacts) -> Self {
-        let globals = module.globals().map(|global| (global.name(), &**global.header())).collect();
+        let globals = module.globals().map(|global| (global.name(), global)).collect();
         Self { module, facts, globals }
     }
 
@@ -46,35 +46,34 @@ impl<'m> Symbols<'m> {
             _ => return None,
         };
         let name = form.globals().next()?;
-        let declared = match is_function {
-            true => self.module.function_named(name).map(|callee| &**callee.header()),
-            false => self.globals.get(&name).copied(),
-        };
-        let (complaint, note) = match declared {
+        let declared =
+            if is_function { self.module.function_named(name) } else { self.globals.get(&name).copied() };
+        let (complaint, note) = match declared.map(|it| (it, it.header())) {
             None => (format!("names @{name}, which is not declared"), None),
-            Some(header) if self.types_differ(form.types().next_back()?, header.ty, is_function) => (
-                format!("does not match @{name}, whose type is '${}'", header.ty),
-                Some(("it is declared here", header.offset)),
-            ),
+            Some((declared, header))
+                if self.types_differ(form.types().next_back()?, declared, is_function) =>
+            {
+                let complaint = format!("does not match @{name}, whose type is '${}'", header.ty);
+                (complaint, Some(("it is declared here", header.offset)))
+            }
             Some(_) => return None,
         };
         let message = format!("'{}' {complaint}", form.mnemonic());
         Some(Violation { function: function.name(), message, offset: function.origin(inst).offset, note })
     }
 
-    fn types_differ(&self, used: WrittenType, declared: WrittenType, is_function: bool) -> bool {
-        if used == declared || used.text().strip_prefix('*') == Some(declared.text()) {
+    fn types_differ(&self, used: WrittenType, declared: &Function, is_function: bool) -> bool {
+        let (written, types) = (declared.header().ty, &self.facts.types);
+        if used == written || used.text().strip_prefix('*') == Some(written.text()) {
             return false;
         }
-        // A generic function's header names its parameters and a reference numbers them, so they never
-        // look alike. Calls are checked against the type in the reference.
-        let types = self.facts.types.global();
-        let Some((used, declared)) = types.resolve(used).zip(types.resolve(declared)) else { return false };
-        match declared.as_function().filter(|_| is_function) {
-            // A header need not say that the function is thin.
-            Some(header) if header.convention_name().is_none() => false,
-            _ => differ(used.object(), declared.object()),
-        }
+        let declared =
+            if is_function { types.of(declared).reference_type() } else { types.global().resolve(written) };
+        types
+            .global()
+            .resolve(used)
+            .zip(declared)
+            .is_some_and(|(used, declared)| differ(used.object(), declared.object()))
     }
 }
 

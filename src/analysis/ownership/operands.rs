@@ -53,8 +53,7 @@ impl UseKind {
             || match self {
                 Self::Trivial => false,
                 Self::NonUse | Self::UnownedInstant | Self::PointerEscape | Self::BitwiseEscape => true,
-                Self::Instant | Self::Borrow => true,
-                Self::Interior => kind != OwnershipKind::Unowned,
+                Self::Instant | Self::Borrow | Self::Interior => kind != OwnershipKind::Unowned,
                 Self::Consume | Self::ForwardOwned => kind == OwnershipKind::Owned,
                 Self::ForwardGuaranteed | Self::EndBorrow | Self::Reborrow => {
                     kind == OwnershipKind::Guaranteed
@@ -162,18 +161,23 @@ impl Ownership<'_> {
         })
     }
 
+    /// How an apply site passes its operand at `index`, where the callee is operand 0.
+    pub fn operand_convention(&self, apply: Form, index: usize) -> Option<Convention> {
+        let callee = self.callee_type(apply)?;
+        // Counted from the end, because indirect results come first.
+        match (index + callee.params.len()).checked_sub(apply.operand_count()) {
+            _ if index == 0 => Some(callee.callee_convention()),
+            Some(position) => Some(callee.params.get(position)?.convention),
+            None => Some(Convention::Out),
+        }
+    }
+
     fn apply_use(&self, form: Form, index: usize) -> Option<UseKind> {
         let is_closure = form.opcode() == Opcode::PartialApply;
         if is_closure {
             return Some(if form.has_attribute("on_stack") { UseKind::Borrow } else { UseKind::Consume });
         }
-        let callee = self.callee_type(form)?;
-        // Counted from the end, because indirect results come first.
-        let convention = match (index + callee.params.len()).checked_sub(form.operand_count()) {
-            _ if index == 0 => callee.callee_convention(),
-            Some(position) => callee.params.get(position)?.convention,
-            None => return Some(UseKind::Trivial),
-        };
+        let convention = self.operand_convention(form, index)?;
         Some(match passed_as(convention) {
             UseKind::Instant if form.opcode() == Opcode::BeginApply => UseKind::Borrow,
             kind => kind,

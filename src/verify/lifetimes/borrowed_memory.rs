@@ -1,12 +1,12 @@
-//! Memory does not change while a `load_borrow` of it is open.
+//! Memory does not change while a `load_borrow` or `store_borrow` of it is open.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Walk;
+use super::memory_use::MemoryUse;
 use crate::analysis::DeadEnds;
-use crate::ir::types::Convention;
-use crate::ir::{Form, Function, Inst, InstId, LoadQualifier, Opcode, Value};
+use crate::ir::{Form, Function, InstId, Opcode, Value};
 
 /// Longer chains of projections, and older borrows of one base, are not looked at. That bounds the cost of a write.
 const LIMIT: usize = 16;
@@ -41,7 +41,7 @@ impl Place {
     }
 }
 
-/// The `load_borrow`s that the walk has met, and their reborrows.
+/// The borrows of memory that the walk has met, and their reborrows.
 #[derive(Default)]
 pub(super) struct BorrowedMemory {
     places: FxHashMap<Value, Place>,
@@ -69,50 +69,31 @@ impl BorrowedMemory {
 impl Walk<'_> {
     pub(super) fn check_borrowed_memory(&mut self, inst: InstId) {
         let (function, form) = (self.function, self.function.form(inst));
-        if form.opcode() == Opcode::LoadBorrow && !form.has_attribute("unchecked") {
-            if let (&[address], Some(scope)) = (function.operands(inst), function.result(inst)) {
-                self.borrowed_memory.add(scope, Place::of(function, address));
-            }
-        } else if !self.borrowed_memory.places.is_empty() {
-            for address in self.written_addresses(inst) {
-                let place = Place::of(function, address);
-                // In a dead end, a scope may have been abandoned without an `end_borrow`.
-                if let Some(scope) =
-                    self.borrowed_memory.scopes_over(&place).find(|&it| self.live.contains(it))
-                    && !self.checker.get::<DeadEnds>().contains(function.block_of(inst))
+        let is_store_borrow = form.opcode() == Opcode::StoreBorrow;
+        if !self.borrowed_memory.places.is_empty() {
+            for operand in function.operand_uses(inst) {
+                if is_store_borrow
+                    || MemoryUse::of(self.checker, operand).is_some_and(|it| it != MemoryUse::Read)
                 {
-                    let note = self
-                        .checker
-                        .value_offset(scope)
-                        .map(|offset| ("the memory is borrowed here", offset));
-                    self.checker.report_with(inst, "changes memory while a load_borrow of it is open", note);
+                    self.check_write(inst, function.used_value(operand));
                 }
             }
         }
+        if (is_store_borrow || form.opcode() == Opcode::LoadBorrow && !form.has_attribute("unchecked"))
+            && let (Some(&address), Some(scope)) = (function.operands(inst).last(), function.result(inst))
+        {
+            self.borrowed_memory.add(scope, Place::of(function, address));
+        }
     }
 
-    fn written_addresses(&self, inst: InstId) -> SmallVec<[Value; 2]> {
-        let operands = self.function.operands(inst);
-        match self.function.view(inst) {
-            Inst::Store { dest, .. } | Inst::CopyAddr { dest, is_take: false, .. } => [dest][..].into(),
-            Inst::CopyAddr { .. }
-            | Inst::Load { qualifier: LoadQualifier::Take, .. }
-            | Inst::Other(Opcode::DestroyAddr | Opcode::InjectEnumAddr | Opcode::Assign) => operands.into(),
-            Inst::Apply(site) => {
-                let Some(callee) = self.checker.ownership.callee_type(site.form) else {
-                    return SmallVec::new();
-                };
-                let takes_captures = !site.is_call() && !site.form.has_attribute("on_stack");
-                let mut conventions = callee.params.iter().rev().map(|param| param.convention);
-                let is_written = |_: &Value| match conventions.next().unwrap_or(Convention::Out) {
-                    Convention::Out | Convention::Inout => site.is_call(),
-                    Convention::In => site.is_call() || takes_captures,
-                    Convention::InGuaranteed => takes_captures,
-                    _ => false,
-                };
-                site.arguments.iter().rev().copied().filter(is_written).collect()
-            }
-            _ => SmallVec::new(),
+    fn check_write(&self, inst: InstId, address: Value) {
+        let place = Place::of(self.function, address);
+        // In a dead end, a scope may have been abandoned without an `end_borrow`.
+        if let Some(scope) = self.borrowed_memory.scopes_over(&place).find(|&it| self.live.contains(it))
+            && !self.checker.get::<DeadEnds>().contains(self.function.block_of(inst))
+        {
+            let note = self.checker.value_offset(scope).map(|offset| ("the memory is borrowed here", offset));
+            self.checker.report_with(inst, "changes memory while it is borrowed", note);
         }
     }
 }

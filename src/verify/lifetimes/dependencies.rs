@@ -1,6 +1,9 @@
 //! Which lifetimes a value lives inside: the scope of a guaranteed value, the base of a scope or of an address.
 
+use rustc_hash::FxHashMap;
+
 use super::{Lifetime, Walk};
+use crate::analysis::Cfg;
 use crate::analysis::ownership::{OwnershipKind, UseKind, borrowed_phi};
 use crate::ir::{Block, InstId, Opcode, Table, Use, Value};
 
@@ -99,6 +102,29 @@ impl Walk<'_> {
             self.dependencies.record(argument, anchors);
             if self.uses.kinds[operand] == Some(UseKind::Reborrow) {
                 self.borrowed_memory.reborrow(borrowed_phi(function, function.used_value(operand)), argument);
+            }
+        }
+        if is_phi && function.argument_values(block).any(|phi| self.lifetimes[phi] == Some(Lifetime::Borrow))
+        {
+            self.inherit_from_other_edges(block);
+        }
+    }
+
+    /// A reborrow that takes a fresh borrow on any edge depends on the phi that takes its base on that edge.
+    fn inherit_from_other_edges(&mut self, block: Block) {
+        let (function, cfg) = (self.function, self.checker.get::<Cfg>());
+        for branch in cfg.predecessors(block).filter_map(|source| function.terminator(source)) {
+            let passed =
+                || function.branch_arguments(branch, 0).iter().copied().zip(function.argument_values(block));
+            let receivers: FxHashMap<Value, Value> =
+                passed().filter(|&(_, phi)| self.lifetimes[phi].is_some()).collect();
+            for (value, phi) in passed().filter(|&(_, phi)| self.lifetimes[phi] == Some(Lifetime::Borrow)) {
+                let borrow =
+                    function.defining_inst(value).filter(|&it| function.opcode(it) == Opcode::BeginBorrow);
+                let base =
+                    borrow.and_then(|it| receivers.get(&borrowed_phi(function, function.operands(it)[0])));
+                let anchors = self.dependencies.of(phi).iter().chain(base.copied()).collect();
+                self.dependencies.record(phi, anchors);
             }
         }
     }

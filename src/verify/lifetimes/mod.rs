@@ -7,7 +7,9 @@
 mod borrowed_memory;
 mod dead_ends;
 mod dependencies;
+mod initialization;
 mod live_set;
+mod memory_use;
 
 use super::checker::Checker;
 use super::uses::Uses;
@@ -28,15 +30,21 @@ enum Lifetime {
     Borrow,
     Access,
     Coroutine,
+    /// The value at an address.
+    Memory,
 }
 
 impl Lifetime {
     fn noun(self) -> &'static str {
-        ["owned value", "borrow scope", "access", "coroutine call"][self as usize]
+        ["owned value", "borrow scope", "access", "coroutine call", "value in the memory"][self as usize]
     }
 
     fn ended(self) -> &'static str {
-        if self == Self::Owned { "consumed" } else { "ended" }
+        match self {
+            Self::Owned => "consumed",
+            Self::Memory => "destroyed",
+            _ => "ended",
+        }
     }
 }
 
@@ -48,6 +56,9 @@ struct Walk<'a> {
     live: LiveSet,
     dependencies: Dependencies,
     borrowed_memory: BorrowedMemory,
+    is_followed_memory: Table<Value, bool>,
+    /// The followed arguments, each with whether it holds a value on return and on any other exit.
+    indirect_arguments: Vec<(Value, bool, bool)>,
     is_reported: Table<Value, bool>,
     explanations: usize,
     /// The dead-end blocks that paths reach with different lifetimes open.
@@ -69,6 +80,8 @@ pub(super) fn check(checker: &Checker, uses: &Uses) {
         live: LiveSet::new(function),
         dependencies: Dependencies::default(),
         borrowed_memory: BorrowedMemory::default(),
+        is_followed_memory: Table::default(),
+        indirect_arguments: Vec::new(),
         is_reported: Table::default(),
         explanations: 0,
         uneven_dead_ends: Vec::new(),
@@ -98,8 +111,13 @@ impl Walk<'_> {
         let function = self.function;
         self.live.enter(block);
         function.argument_values(block).for_each(|argument| self.define(argument));
-        if let Some(branch) = branch.filter(|_| self.uses.has_ownership) {
-            self.inherit_along_edge(branch, block);
+        match branch {
+            _ if !self.uses.has_ownership => {}
+            Some(call) if function.opcode(call) == Opcode::TryApply => {
+                self.initialize_along_edge(call, block)
+            }
+            Some(branch) => self.inherit_along_edge(branch, block),
+            None => self.follow_indirect_arguments(block),
         }
         for inst in function.block_insts(block) {
             self.use_operands(inst);
@@ -107,6 +125,7 @@ impl Walk<'_> {
             if self.uses.has_ownership {
                 self.inherit(inst);
                 self.check_borrowed_memory(inst);
+                self.check_initialization(inst);
             }
             if function.opcode(inst).has(Traits::EXITS) && !self.live.is_empty() && self.may_explain() {
                 for value in self.live.members() {
@@ -165,6 +184,7 @@ impl Walk<'_> {
         let value = borrowed_phi(self.function, self.function.used_value(operand));
         let opcode = || self.function.opcode(self.function.user(operand));
         let is_end = match self.lifetimes[value]? {
+            Lifetime::Memory => false,
             Lifetime::Access => opcode() == Opcode::EndAccess,
             Lifetime::Coroutine => matches!(opcode(), Opcode::EndApply | Opcode::AbortApply),
             Lifetime::Borrow if opcode() == Opcode::EndBorrow => true,
@@ -236,7 +256,9 @@ impl Walk<'_> {
 
     /// A value's kind of lifetime, if nothing has been reported about it yet.
     fn claim_report(&mut self, value: Value) -> Option<Lifetime> {
-        self.lifetimes[value].filter(|_| !std::mem::replace(&mut self.is_reported[value], true))
+        let lifetime =
+            if self.is_followed_memory[value] { Some(Lifetime::Memory) } else { self.lifetimes[value] };
+        lifetime.filter(|_| !std::mem::replace(&mut self.is_reported[value], true))
     }
 
     #[cold]

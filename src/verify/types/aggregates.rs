@@ -6,6 +6,7 @@ use super::TypeChecker;
 use super::compare::is_uncertain;
 use crate::ir::types::{DeclKind, Type, TypeKind};
 use crate::ir::{Inst, InstId, Opcode, Symbol};
+use crate::typing::split_reference;
 use crate::verify::checker::counted;
 
 impl TypeChecker<'_> {
@@ -137,6 +138,5 @@ impl TypeChecker<'_> {
 
 /// `some`, for `Optional.some!enumelt`.
 fn member_name(reference: Symbol) -> Symbol {
-    let path = reference.split('!').next().unwrap_or_default();
-    Symbol::new(path.rsplit('.').next().unwrap_or_default().trim_matches(['`', '"']))
+    split_reference(&reference).map_or(reference, |(_, name)| Symbol::new(name))
 }

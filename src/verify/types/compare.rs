@@ -26,6 +26,8 @@ pub(super) fn is_uncertain(ty: Type) -> bool {
 
 fn differ_at(first: Type, second: Type, depth: usize) -> bool {
     use TypeKind::*;
+    // Lowering drops the marker in some places and keeps it in others.
+    let [first, second] = [first, second].map(|ty| ty.under("@dynamic_self").unwrap_or(ty));
     if first == second || depth > MAX_DEPTH || is_uncertain(first) || is_uncertain(second) {
         return false;
     }

@@ -6,7 +6,6 @@ mod compare;
 mod operands;
 
 use std::fmt::Display;
-use std::sync::Arc;
 
 pub(super) use compare::differ;
 
@@ -21,12 +20,12 @@ struct TypeChecker<'a> {
     function: &'a Function,
     types: FunctionTypes<'a>,
     /// The function's own signature.
-    signature: Option<Arc<CallSignature>>,
+    signature: Option<&'a CallSignature>,
 }
 
 pub(super) fn check(checker: &Checker) {
     let (function, types) = (checker.function, checker.facts.types);
-    let this = TypeChecker { checker, function, types, signature: types.signature() };
+    let this = TypeChecker { checker, function, types, signature: checker.signature() };
     this.check_parameters();
     for block in function.blocks() {
         this.check_argument_ownership(block);

@@ -174,6 +174,9 @@ impl TypeChecker<'_> {
 
     fn check_store(&self, inst: InstId, src: Value, dest: Value) {
         self.expect(inst, src, self.type_of(dest).map(Type::object), "a value");
+        if self.function.opcode(inst) == Opcode::StoreBorrow {
+            self.check_made_by(inst, dest, &[Opcode::AllocStack, Opcode::MarkUnresolvedNonCopyableValue]);
+        }
         // `[trivial]` also suits a case without a payload, so the check of ownership judges that one.
         if let Inst::Store { qualifier: StoreQualifier::Init | StoreQualifier::Assign, .. } =
             self.function.view(inst)

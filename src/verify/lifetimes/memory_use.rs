@@ -1,0 +1,60 @@
+//! What an instruction does to the value at an address.
+
+use crate::ir::types::Convention;
+use crate::ir::{Inst, LoadQualifier, Opcode, StoreQualifier, Use};
+use crate::verify::checker::Checker;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum MemoryUse {
+    /// Needs a value, and leaves it alone.
+    Read,
+    /// Needs a value, and leaves another.
+    Modify,
+    /// Needs a value, and leaves none.
+    Take,
+    /// Needs no value to be there, and leaves one.
+    Initialize,
+}
+
+impl MemoryUse {
+    /// `None` for any use that does something else, or that is not known.
+    pub fn of(checker: &Checker, operand: Use) -> Option<Self> {
+        let function = checker.function;
+        let index = function.operand_index(operand);
+        Some(match function.view(function.user(operand)) {
+            Inst::Load { qualifier: LoadQualifier::Take, .. } | Inst::Other(Opcode::DestroyAddr) => {
+                Self::Take
+            }
+            Inst::Load { .. } | Inst::Other(Opcode::LoadBorrow) => Self::Read,
+            Inst::Other(Opcode::IsUnique) => Self::Modify,
+            Inst::Store { qualifier: StoreQualifier::Init, .. } if index == 1 => Self::Initialize,
+            Inst::Store { qualifier: StoreQualifier::Assign, .. } if index == 1 => Self::Modify,
+            Inst::CopyAddr { is_take, .. } if index == 0 => {
+                if is_take {
+                    Self::Take
+                } else {
+                    Self::Read
+                }
+            }
+            Inst::CopyAddr { is_init, .. } => {
+                if is_init {
+                    Self::Initialize
+                } else {
+                    Self::Modify
+                }
+            }
+            Inst::Apply(site) if index > 0 => match checker.ownership.operand_convention(site.form, index)? {
+                Convention::In | Convention::InGuaranteed if !site.is_call() => {
+                    if site.form.has_attribute("on_stack") { Self::Read } else { Self::Take }
+                }
+                _ if !site.is_call() => return None,
+                Convention::Out => Self::Initialize,
+                Convention::In => Self::Take,
+                Convention::InGuaranteed => Self::Read,
+                Convention::Inout => Self::Modify,
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+}
