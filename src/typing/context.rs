@@ -39,6 +39,8 @@ pub struct ModuleTypes {
     pub(super) declared_types: Cache<(Type, Symbol), Option<Type>>,
     pub(super) signatures: Cache<WrittenType, Option<Type>>,
     pub(super) headers: Cache<WrittenType, Option<Type>>,
+    pub(super) spellings: Cache<Type, WrittenType>,
+    pub(super) anonymous_params: Cache<Symbol, Arc<[Type]>>,
     pub(super) resolved: Cache<(Option<Type>, Type, Position), Option<Type>>,
     pub(super) classes: Cache<Option<Type>, Arc<Classes>>,
     pub(super) reduced: Keyed<Option<(Type, Traits)>>,
@@ -61,6 +63,8 @@ impl ModuleTypes {
             declared_types: Cache::default(),
             signatures: Cache::default(),
             headers: Cache::default(),
+            spellings: Cache::default(),
+            anonymous_params: Cache::default(),
             resolved: Cache::default(),
             classes: Cache::default(),
             reduced: Cache::default(),
@@ -137,9 +141,13 @@ impl<'a> FunctionTypes<'a> {
         Self { is_inlinable: true, ..self }
     }
 
+    pub(super) fn written(self, text: &str) -> WrittenType {
+        WrittenType::new(text, self.module.own.syntax().parse_type)
+    }
+
     /// A type that the program itself spells.
     pub(super) fn resolve_text(self, text: &str) -> Option<Type> {
-        self.resolve(WrittenType::new(text, self.module.own.syntax().parse_type))
+        self.resolve(self.written(text))
     }
 
     /// The module's types.

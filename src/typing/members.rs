@@ -68,7 +68,13 @@ pub struct ClassFacts {
 impl ModuleTypes {
     /// The formal type of a field, in terms of the declaration's parameters.
     fn declared_field(&self, definition: &Definition, field: &FieldDecl) -> Option<Type> {
-        let ty = self.declared_member(definition, field.name, field.ty?)?;
+        let ty = match field.ty {
+            Some(parsed) => self.declared_member(definition, field.name, parsed)?,
+            None if self.own.has_failable_init() => return None,
+            None => self.declared_member(definition, field.name, Type::named(field.constructor?)).filter(
+                |ty| ty.as_nominal().is_some_and(|it| it.origin == Origin::Own && it.args.is_empty()),
+            )?,
+        };
         if definition.origin == Origin::Library && definition.decl.modifiers.has("@_wordSized") {
             return Some(Type::builtin(&format!("Int{}", self.word_bits())));
         }

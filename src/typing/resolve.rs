@@ -3,6 +3,7 @@
 use super::cache::{acyclic, nested};
 use super::catalog::Entry;
 use super::definition::{Definition, protocol_self};
+use super::generics::simple_name;
 use super::{FunctionTypes, ModuleTypes};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclKind, Element, MAX_TYPE_DEPTH, MetatypeRepr, Nominal, Origin, Type, TypeKind};
@@ -191,12 +192,12 @@ impl<'a> Resolver<'a> {
         &mut self,
         parent: Option<Type>,
         name: Symbol,
-        args: &[Type],
+        written_args: &[Type],
         position: Position,
     ) -> Option<Type> {
         let is_optional = name == sym!("Optional");
         let position = if is_optional { position } else { Position::Formal };
-        let args = args.iter().map(|arg| self.resolve(*arg, position)).collect::<Option<Vec<_>>>()?;
+        let args = written_args.iter().map(|arg| self.resolve(*arg, position)).collect::<Option<Vec<_>>>()?;
         let Some(parent) = parent else { return self.unqualified(name, args) };
         if parent == Type::named(sym!("Builtin")) {
             return Some(builtin(name, args));
@@ -220,14 +221,30 @@ impl<'a> Resolver<'a> {
         {
             return Some(found);
         }
-        Some(TypeKind::Named { parent: Some(base), name, args }.into())
+        // An alias among the arguments is part of the name of a C++ template, as in `std.vector<CInt>`.
+        let is_alias = |written: Type, arg: Type| {
+            arg.as_nominal().is_some_and(|it| simple_name(written) != Some(it.name))
+        };
+        let args = written_args
+            .iter()
+            .zip(args)
+            .map(|(&written, arg)| if is_alias(written, arg) { written } else { arg });
+        Some(TypeKind::Named { parent: Some(base), name, args: args.collect() }.into())
     }
 
     fn unqualified(&mut self, name: Symbol, args: Vec<Type>) -> Option<Type> {
         if let Some((_, param)) = self.bindings.iter().rfind(|(bound, _)| *bound == name) {
             return Some(*param);
         }
-        for scope in self.declaration.into_iter().flat_map(Definition::ancestors) {
+        // The compiler prints nested types in full, so there a bare name means the top-level type.
+        let module = self.types.module;
+        let is_top_level = self.declaration.is_some_and(|it| it.kind() != DeclKind::Protocol)
+            && (self.origin != Origin::Own || module.own.is_compiler_output())
+            && !matches!(
+                module.find(self.origin, name, |definition| accepts(definition, &args)),
+                Entry::Absent
+            );
+        for scope in self.declaration.filter(|_| !is_top_level).into_iter().flat_map(Definition::ancestors) {
             let is_itself = scope.self_type.as_nominal().is_some_and(|nominal| nominal.name == name);
             if let Some(member) = self.nested_type(scope.self_type, name, &args) {
                 return Some(member);

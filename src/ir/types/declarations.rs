@@ -53,6 +53,8 @@ pub struct FieldDecl {
     pub is_let: bool,
     /// Its type, unless that is left out or can't be read.
     pub ty: Option<Type>,
+    /// The name `S` in `var x = S(...)`.
+    pub constructor: Option<Symbol>,
 }
 
 /// A case of an enum.
@@ -155,6 +157,8 @@ pub struct Declarations {
     imports: Vec<Symbol>,
     module_name: Option<Symbol>,
     syntax: Syntax,
+    is_compiler_output: OnceLock<bool>,
+    has_failable_init: OnceLock<bool>,
 }
 
 impl Declarations {
@@ -166,7 +170,15 @@ impl Declarations {
         module_name: Option<Symbol>,
         syntax: Syntax,
     ) -> Self {
-        Self { text, index, imports, module_name, syntax }
+        Self {
+            text,
+            index,
+            imports,
+            module_name,
+            syntax,
+            is_compiler_output: OnceLock::new(),
+            has_failable_init: OnceLock::new(),
+        }
     }
 
     /// The readers that these declarations came from.
@@ -193,6 +205,24 @@ impl Declarations {
     /// The name of the module, if a witness table gives it away.
     pub fn module_name(&self) -> Option<&str> {
         self.module_name.map(Symbol::as_str)
+    }
+
+    /// Whether the text looks as the compiler prints it, which opens with three imports and marks stored properties.
+    pub fn is_compiler_output(&self) -> bool {
+        *self.is_compiler_output.get_or_init(|| {
+            let mut imports = self.imports.iter().map(|name| name.as_str());
+            ["Builtin", "Swift", "SwiftShims"].into_iter().eq(imports.by_ref().take(3))
+                && self
+                    .text
+                    .lines()
+                    .filter(|line| line.contains("@_hasStorage"))
+                    .all(|line| line.contains('{'))
+        })
+    }
+
+    /// Whether any initializer may return `nil`.
+    pub fn has_failable_init(&self) -> bool {
+        *self.has_failable_init.get_or_init(|| self.text.contains("init?") || self.text.contains("init!"))
     }
 
     /// The modules named by `import`.

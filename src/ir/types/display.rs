@@ -35,8 +35,29 @@ fn write_name(out: &mut Formatter<'_>, parent: Option<Type>, name: Symbol, args:
         write_operand(out, parent)?;
         out.write_str(".")?;
     }
-    out.write_str(&name)?;
-    write_args(out, args)
+    write_identifier(out, name, parent.is_some())?;
+    // The arguments for a pack parameter are listed among the others.
+    let mut flat: Vec<Type> = Vec::new();
+    for arg in args {
+        flat.extend(if let TypeKind::Pack(elements) = arg.kind() {
+            elements
+        } else {
+            std::slice::from_ref(arg)
+        });
+    }
+    if args.is_empty() { Ok(()) } else { write!(out, "<{}>", commas(&flat)) }
+}
+
+/// Writes a name, in backticks if it could not be read without them.
+fn write_identifier(out: &mut Formatter<'_>, name: Symbol, is_member: bool) -> fmt::Result {
+    let is_letter = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..);
+    let is_plain = name.bytes().all(is_letter) && !name.starts_with(|first: char| first.is_ascii_digit());
+    let is_reserved = is_member && matches!(name.as_str(), "Type" | "Protocol");
+    if (is_plain && !is_reserved) || name.starts_with("_Trivial") {
+        out.write_str(&name)
+    } else {
+        write!(out, "`{name}`")
+    }
 }
 
 /// Writes a type that something like `.Type` follows.
@@ -129,6 +150,9 @@ impl Display for Type {
             TypeKind::Pack(elements) => write!(out, "Pack{{{}}}", commas(elements)),
             TypeKind::Expansion(pattern) => write!(out, "repeat {pattern}"),
             TypeKind::Attributed { attribute, base } if *attribute == "..." => write!(out, "{base}..."),
+            TypeKind::Attributed { attribute, base } if *attribute == "let" => {
+                write!(out, "let {base} : Int")
+            }
             TypeKind::Attributed { attribute, base } => write!(out, "{attribute} {base}"),
             TypeKind::Integer(digits) => out.write_str(digits),
             TypeKind::List(types) => write!(out, "<{}>", commas(types)),
@@ -146,7 +170,10 @@ impl fmt::Debug for Type {
 impl Display for Element {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match self.label {
-            Some(label) => write!(out, "{label}: {}", self.ty),
+            Some(label) => {
+                write_identifier(out, label, false)?;
+                write!(out, ": {}", self.ty)
+            }
             None => self.ty.fmt(out),
         }
     }

@@ -29,10 +29,19 @@ pub(super) fn read(text: &str, source: &DeclSource) -> Declared {
     let mut declared = Declared::default();
     for range in &source.decls {
         let decl = items(text, range.clone()).first().and_then(|item| type_decl(text, item));
-        // Two are enough to make the name ambiguous.
-        if declared.decls.len() < 2 && !declared.decls.contains(&decl) {
+        // A few are enough to make the name ambiguous.
+        if declared.decls.len() < 4 && !declared.decls.contains(&decl) {
             declared.decls.push(decl);
         }
+    }
+    // The compiler prints an alias for an associated type even if a nested type has that name.
+    let is_alias = |decl: &Option<TypeDecl>| {
+        decl.as_ref()
+            .and_then(|it| it.aliased)
+            .is_some_and(|it| matches!(it.kind(), TypeKind::Named { parent: Some(_), .. }))
+    };
+    if !declared.decls.iter().all(is_alias) {
+        declared.decls.retain(|decl| !is_alias(decl));
     }
     for addition in source.additions.iter().map(|range| &text[range.clone()]) {
         if addition.starts_with("sil_moveonlydeinit") {
@@ -153,6 +162,8 @@ fn is_stored(modifiers: &Modifiers, text: &str, property: &Item<'_>) -> bool {
 
 fn field(property: Pair<'_>, modifiers: &Modifiers, is_let: bool) -> Option<FieldDecl> {
     let name = name(&property.clone().into_inner().next()?);
+    let initializer = property.clone().into_inner().find(|pair| pair.as_rule() == Rule::initializer);
+    let constructor = initializer.and_then(|it| called_name(&it.as_str()[1..]));
     // In source form, the storage of a lazy or wrapped property has another name and type.
     let is_wrapper =
         |it: &Symbol| it.as_bytes().get(1).is_some_and(u8::is_ascii_uppercase) && it.starts_with('@');
@@ -161,8 +172,15 @@ fn field(property: Pair<'_>, modifiers: &Modifiers, is_let: bool) -> Option<Fiel
         modifiers: modifiers.clone(),
         name,
         is_let,
+        constructor,
         ty: types(property).pop(),
     })
+}
+
+/// `S`, if the whole expression is `S(...)`.
+fn called_name(expression: &str) -> Option<Symbol> {
+    let tokens: Vec<_> = Tokens::new(expression, 0..expression.len()).map(|(_, token)| token).collect();
+    matches!(tokens[..], [_, arguments] if arguments.starts_with('(')).then(|| tokens[0].into())
 }
 
 /// Gives `a` its type in `var a, b: Int`, whose fields are the last of `fields`.

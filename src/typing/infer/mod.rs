@@ -1,6 +1,7 @@
 //! The type of every value, worked out on demand and kept in the value's memo.
 
 mod results;
+mod spelling;
 mod uses;
 
 use std::ops::Range;
@@ -52,7 +53,8 @@ impl FunctionTypes<'_> {
             return self.resolve(written);
         }
         let memoized = |input| function.type_memo(input).get().copied().flatten();
-        self.result_type(function, value, &memoized).or_else(|| self.type_from_uses(function, value))
+        self.result_type(function, value, &memoized)
+            .or_else(|| self.type_from_uses(function, value).filter(|ty| !ty.has_opaque_type()))
     }
 }
 

@@ -24,8 +24,9 @@ impl FunctionTypes<'_> {
             ResultRule::Operand(position) => type_of(*operands.get(usize::from(position))?),
             ResultRule::Pointee => type_of(*operands.first()?).map(Type::object),
             ResultRule::Fixed(text) => self.resolve_text(text),
+            // Lowering may or may not replace an opaque type by its underlying type, which the text doesn't name.
             ResultRule::Custom | ResultRule::Many => {
-                self.custom_result(form, operands, index as usize, type_of)
+                self.custom_result(form, operands, index as usize, type_of).filter(|ty| !ty.has_opaque_type())
             }
         }
     }
@@ -90,7 +91,7 @@ impl FunctionTypes<'_> {
 
     fn converted_operand(self, form: Form, operand: Type) -> Option<Type> {
         match form.opcode() {
-            Opcode::BeginCowMutation => Some(operand),
+            Opcode::BeginCowMutation | Opcode::Vector => Some(operand),
             Opcode::UnownedCopyValue => Some(operand.attributed(sym!("@sil_unowned"))),
             Opcode::WeakCopyValue => Some(operand.attributed(sym!("@sil_weak"))),
             Opcode::CopyableToMoveonlywrapper | Opcode::CopyableToMoveonlywrapperAddr => {
@@ -103,10 +104,6 @@ impl FunctionTypes<'_> {
                 let mut layout: BoxType = operand.as_box()?.clone();
                 layout.fields.iter_mut().for_each(|field| field.ty = field.ty.unwrapped());
                 Some(TypeKind::Box(Box::new(layout)).into())
-            }
-            Opcode::Vector => {
-                let count = TypeKind::Integer(Symbol::new(&form.operand_count().to_string())).into();
-                Some(TypeKind::Builtin { name: sym!("FixedArray"), args: vec![count, operand] }.into())
             }
             Opcode::VectorBaseAddr => match operand.object().kind() {
                 TypeKind::Builtin { args, .. } => self.lower_opaque(*args.get(1)?).map(Type::address),
@@ -167,12 +164,15 @@ fn differentiation_result(form: Form, operand: Type) -> Option<Type> {
     let mut function = operand.as_function()?.clone();
     match form.opcode() {
         Opcode::DifferentiableFunction => {
-            // Parameters that are left out would be marked `@noDerivative`.
-            let listed =
-                |start| Some(form.attributes().find(|it| it.starts_with(start))?.split(' ').count() - 1);
-            if listed("parameters")? != function.params.len() || listed("results")? != function.results.len()
+            for (list, components) in
+                [("parameters", &mut function.params), ("results", &mut function.results)]
             {
-                return None;
+                let listed = form.attributes().find(|attribute| attribute.starts_with(list))?;
+                for (index, component) in components.iter_mut().enumerate() {
+                    if !listed.split(' ').any(|word| word.parse() == Ok(index)) {
+                        component.attributes.insert(0, sym!("@noDerivative"));
+                    }
+                }
             }
             function.attributes.push(sym!("@differentiable(reverse)"));
             function.sort_attributes();
