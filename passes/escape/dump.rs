@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashSet;
 
 use super::escape_remark;
+use crate::analysis::Facts;
 use crate::analysis::calls::{is_address, whole_path};
 use crate::analysis::escape::{
     Cause, Direction, EscapeGraph, EscapePath, EscapeWalker, Flow, OnDefinition, OnUse, Visitor,
 };
 use crate::ir::effects::Path;
 use crate::ir::{Function, InstId, Opcode, Use, Value};
-use crate::pipeline::FunctionContext;
-use crate::text::FunctionPrinter;
+use crate::pipeline::{FunctionContext, Options};
+use crate::text::{FunctionPrinter, PrintOptions};
 
 /// Collects the places of the result and the arguments through which a value leaves.
 struct Exits<'a> {
@@ -37,25 +38,29 @@ impl Visitor for Exits<'_> {
     }
 }
 
+/// A line on its own is hard to read without types, so dumps show them in either dialect.
+fn printer<'a>(function: &'a Function, facts: &Facts<'a>, options: &Options) -> FunctionPrinter<'a> {
+    FunctionPrinter::new(function, facts.types, PrintOptions { operand_types: Some(true), ..options.print })
+}
+
 /// Says of each `alloc_ref` where its object can go.
 pub(super) fn objects(function: &mut Function, cx: &mut FunctionContext) {
-    let (function, facts) = (&*function, cx.facts);
-    let printer = std::cell::LazyCell::new(|| FunctionPrinter::new(function, facts.types, cx.options.print));
+    let (function, facts, options) = (&*function, cx.facts, cx.options);
+    let printer = std::cell::LazyCell::new(|| printer(function, facts, options));
     let (mut graph, mut walker) = (EscapeGraph::new(function, facts), EscapeWalker::new(function, facts));
     let mut text = format!("Escape information for {}:\n", function.name());
     for inst in function.insts().filter(|&inst| function.opcode(inst) == Opcode::AllocRef) {
         let Some(object) = function.result(inst) else { continue };
         let cause = graph.escape(object).map(|escape| escape.cause);
         let mut exits = Exits { flow: Flow::new(function, facts), found: BTreeSet::new() };
+        // The graph gives the answer. The walk lists the exits, with its paths merged as `sil-opt` shows them.
+        let has_exits = matches!(cause, None | Some(Cause::Returned | Cause::Argument(_)))
+            && walker.walk(object, Path::EMPTY, Direction::Up, &mut exits).is_ok()
+            && !exits.found.is_empty();
         let verdict = match cause {
-            None => " -    ".into(),
-            Some(Cause::Returned | Cause::Argument(_))
-                if walker.walk(object, Path::EMPTY, Direction::Up, &mut exits).is_ok()
-                    && !exits.found.is_empty() =>
-            {
-                Vec::from_iter(exits.found).join(",")
-            }
+            _ if has_exits => Vec::from_iter(exits.found).join(","),
             Some(_) => "global".into(),
+            None => " -    ".into(),
         };
         text.extend([&verdict, ": ", &printer.inst_lines(inst)]);
         cx.report.count(if cause.is_some() { "objects that escape" } else { "objects that stay local" }, 1);
@@ -68,8 +73,8 @@ pub(super) fn objects(function: &mut Function, cx: &mut FunctionContext) {
 
 /// Says of each operand of `fix_lifetime` which calls can get at its memory, and which other such operands.
 pub(super) fn addresses(function: &mut Function, cx: &mut FunctionContext) {
-    let (function, facts) = (&*function, cx.facts);
-    let printer = FunctionPrinter::new(function, facts.types, cx.options.print);
+    let (function, facts, options) = (&*function, cx.facts, cx.options);
+    let printer = printer(function, facts, options);
     let marks = function.insts().filter(|&inst| function.opcode(inst) == Opcode::FixLifetime);
     let marked = marks.flat_map(|inst| function.operands(inst));
     let places: Vec<_> = marked.map(|&value| (value, whole_path(function, facts, value))).collect();

@@ -132,8 +132,12 @@ impl<'a> Flow<'a> {
     pub fn backward(&self, value: Value, mut reach: impl FnMut(Value, Link)) -> bool {
         let function = self.function;
         let Definition::Result(inst, position) = function.definition(value) else {
+            // Back edges come first, so that a loop's paths are merged before they leave it.
             let incoming = self.incoming(value).filter(|incoming| incoming.producer.is_none());
-            incoming.iter().flat_map(|it| &it.sources).for_each(|&(source, link)| reach(source, link));
+            incoming
+                .iter()
+                .flat_map(|it| it.sources.iter().rev())
+                .for_each(|&(source, link)| reach(source, link));
             return incoming.is_some();
         };
         let operands = function.operands(inst);
