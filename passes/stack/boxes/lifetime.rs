@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::initialization;
 use super::reasons::Obstacle;
 use super::uses::Uses;
 use crate::analysis::liveness::{DeadEndRegions, LiveRange};
@@ -19,6 +20,8 @@ pub(super) struct Slot {
     pub ty: Type,
     /// The instructions that free the box.
     pub final_releases: Vec<InstId>,
+    /// Whether it may hold a value on only some of the paths to a point.
+    pub has_dynamic_lifetime: bool,
 }
 
 impl Slot {
@@ -28,7 +31,8 @@ impl Slot {
         if box_type.and_then(Type::as_box).is_some_and(|layout| layout.fields.len() != 1) {
             return Err(Obstacle::SeveralFields);
         }
-        let ty = box_type.and_then(|ty| facts.types.boxed_type(ty)).ok_or(Obstacle::UnknownContents)?;
+        let ty =
+            box_type.and_then(|ty| facts.types.boxed_type(ty)).ok_or(Obstacle::UnknownContents(box_type))?;
         let cfg = facts.get::<Cfg>(function);
         if !cfg.is_reachable(function.block_of(alloc)) {
             return Err(Obstacle::Unreachable);
@@ -36,7 +40,15 @@ impl Slot {
         let users = uses.reference_changes.iter().map(|&(user, _)| user);
         let range = LiveRange::from_inst(function, &cfg, alloc, users);
         let counter = Counter { function, facts, alloc, range: &range };
-        Ok(Self { ty, final_releases: counter.final_releases(&cfg, uses)? })
+        let mut blocks: Vec<Block> = range.blocks().collect();
+        blocks.sort_unstable_by_key(|&block| cfg.rank(block));
+        let final_releases = counter.final_releases(&cfg, uses, &blocks)?;
+        // Without ownership nothing tracks initialization, and a marked slot is yet to be examined for it.
+        let is_marked = |&operand| function.opcode(function.user(operand)) == Opcode::MarkUninitialized;
+        let has_dynamic_lifetime = function.has_ownership()
+            && !uses.of_box.iter().any(is_marked)
+            && initialization::depends_on_path(function, facts, uses, &range, &blocks);
+        Ok(Self { ty, final_releases, has_dynamic_lifetime })
     }
 }
 
@@ -48,10 +60,8 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    fn final_releases(&self, cfg: &Cfg, uses: &Uses) -> Result<Vec<InstId>, Obstacle> {
+    fn final_releases(&self, cfg: &Cfg, uses: &Uses, blocks: &[Block]) -> Result<Vec<InstId>, Obstacle> {
         let function = self.function;
-        let mut blocks: Vec<Block> = self.range.blocks().collect();
-        blocks.sort_unstable_by_key(|&block| cfg.rank(block));
         let mut changes = uses.reference_changes.clone();
         changes.retain(|&(user, _)| cfg.is_reachable(function.block_of(user)));
         changes.sort_unstable_by_key(|&(user, _)| {
@@ -61,7 +71,7 @@ impl Counter<'_> {
 
         let mut counts_on_entry = FxHashMap::default();
         let mut final_releases = Vec::new();
-        for block in blocks {
+        for &block in blocks {
             let (mut count, mut last) = (counts_on_entry.get(&block).copied().unwrap_or(1), None);
             while let Some(changes) = by_user.next_if(|changes| function.block_of(changes[0].0) == block) {
                 let user = changes[0].0;

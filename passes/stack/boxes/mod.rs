@@ -14,6 +14,7 @@
 //! rewritten in parallel.
 
 mod callees;
+mod initialization;
 mod lifetime;
 mod noncopyable;
 mod plan;
@@ -28,9 +29,8 @@ use self::lifetime::Slot;
 use self::plan::Plan;
 use self::reasons::Obstacle;
 use self::uses::Uses;
-use crate::analysis::Facts;
 use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Symbol};
-use crate::pipeline::ModuleContext;
+use crate::pipeline::{FunctionContext, ModuleContext};
 use crate::transform::cloning::{add_specializations, remove_unreferenced_functions};
 use crate::transform::stack_nesting::can_repair_stack_nesting;
 
@@ -79,7 +79,8 @@ fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId>
     plan.replaced_functions()
 }
 
-fn find_candidates(function: &Function, facts: &Facts) -> Vec<Candidate> {
+fn find_candidates(function: &Function, cx: &mut FunctionContext) -> Vec<Candidate> {
+    let facts = cx.facts;
     let mut can_repair = None;
     let allocs = function.insts().filter(|&inst| function.opcode(inst) == Opcode::AllocBox);
     let examine = |alloc| {
@@ -91,6 +92,9 @@ fn find_candidates(function: &Function, facts: &Facts) -> Vec<Candidate> {
             }
             None => Err(Obstacle::UnknownStackTypes),
         };
+        if let Err(Obstacle::UnknownContents(box_type)) = slot {
+            cx.skip_for_unknown_type(box_type);
+        }
         Some(Candidate { alloc, uses, slot })
     };
     allocs.filter_map(examine).collect()

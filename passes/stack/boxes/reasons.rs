@@ -4,6 +4,7 @@ use super::callees::{Callees, Escape, Refusal};
 use super::plan::MAX_VARIANTS;
 use super::uses::{Handoff, Holder, Uses};
 use super::{Candidate, Candidates};
+use crate::ir::types::Type;
 use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Use};
 use crate::pipeline::{Remark, Site, Step};
 
@@ -12,7 +13,7 @@ use crate::pipeline::{Remark, Site, Step};
 pub(super) enum Obstacle {
     Escapes(Use),
     SeveralFields,
-    UnknownContents,
+    UnknownContents(Option<Type>),
     UnknownStackTypes,
     Unreachable,
     /// It is still allocated when this terminator leaves its live range.
@@ -37,7 +38,7 @@ fn remark(module: &Module, callees: &Callees, id: FunctionId, candidate: &Candid
         Ok(_) => follow(callees.first_escape(module, id, &candidate.uses)?),
         Err(Obstacle::Escapes(operand)) => follow(Escape::At(operand)),
         Err(Obstacle::SeveralFields) => ("it does not have exactly one field".into(), vec![]),
-        Err(Obstacle::UnknownContents) => ("the type of its contents is unknown".into(), vec![]),
+        Err(Obstacle::UnknownContents(_)) => ("the type of its contents is unknown".into(), vec![]),
         Err(Obstacle::UnknownStackTypes) => (crate::passes::stack::UNKNOWN_STACK_TYPES.into(), vec![]),
         Err(Obstacle::Unreachable) => ("no path reaches it".into(), vec![]),
         Err(Obstacle::Leaks(end)) => ("it is leaked".into(), at(end, "not released on a path through here")),

@@ -74,7 +74,7 @@ fn promote_boxes(function: &mut Function, facts: &Facts, boxes: &[&Candidate]) {
 /// Inserts the `alloc_stack`. Returns it, and the address that stands for the box's field.
 fn allocate(function: &mut Function, candidate: &Candidate, slot: &Slot) -> (Value, Value) {
     let users = || candidate.uses.of_box.iter().map(|&operand| function.form(function.user(operand)));
-    let form = stack_form(function.form(candidate.alloc), users(), WrittenType::of(slot.ty));
+    let form = stack_form(function.form(candidate.alloc), users(), slot);
     let uninitialized = users().find(|form| form.opcode() == Opcode::MarkUninitialized);
     let mut builder = Builder::before(function, candidate.alloc);
     let stack = builder.value(form, &[]);
@@ -86,18 +86,21 @@ fn allocate(function: &mut Function, candidate: &Candidate, slot: &Slot) -> (Val
 }
 
 /// The `alloc_stack` with the flags and the variable of an `alloc_box` and its users.
-fn stack_form(alloc: Form, mut users: impl Iterator<Item = Form> + Clone, ty: WrittenType) -> Form {
+fn stack_form(alloc: Form, mut users: impl Iterator<Item = Form> + Clone, slot: &Slot) -> Form {
     let is_scope = |form: &Form| matches!(form.opcode(), Opcode::BeginBorrow | Opcode::MoveValue);
     let sources = users.clone().filter(is_scope).chain([alloc]);
     let flags = ["dynamic_lifetime", "lexical", "var_decl", "moveable_value_debuginfo"];
-    let flags = flags.into_iter().filter(|flag| sources.clone().any(|form| form.has_attribute(flag)));
+    let flags = flags.into_iter().filter(|&flag| {
+        (flag == "dynamic_lifetime" && slot.has_dynamic_lifetime)
+            || sources.clone().any(|form| form.has_attribute(flag))
+    });
     let variable = match variable_tokens(alloc) {
         [] => users.find(|&form| is_plain_debug_value(form)).map_or(&[][..], variable_tokens),
         own => own,
     };
     flags
         .fold(Form::build(Opcode::AllocStack), |form, flag| form.attribute(flag))
-        .ty(ty)
+        .ty(WrittenType::of(slot.ty))
         .tokens(variable)
         .finish()
 }

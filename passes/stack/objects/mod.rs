@@ -13,6 +13,7 @@ mod lifetime;
 
 use self::lifetime::Obstacle;
 use super::UNKNOWN_STACK_TYPES;
+use crate::analysis::calls::allocated_class;
 use crate::analysis::escape::{Direction, Escape, EscapeGraph, EscapePath, EscapeWalker, OnUse, Visitor};
 use crate::analysis::{Cfg, Facts};
 use crate::ir::effects::Path;
@@ -116,19 +117,13 @@ impl<'a> Examiner<'a> {
             _ if is_objc => "it is an Objective-C object",
             Some(class) if class.isolated_deinit == Some(true) => "its class has an isolated deinit",
             Some(class) if class.is_resilient => "its class is resilient",
-            Some(class) if !class.is_final && !self.has_exact_class(alloc, ty) => "it may be of a subclass",
+            Some(class) if !class.is_final && allocated_class(self.function, self.facts, alloc).is_none() => {
+                "it may be of a subclass"
+            }
             Some(class) if class.isolated_deinit == Some(false) => return Ok(()),
             _ => return Err(Reason::UnknownClass(ty)),
         };
         Err(Reason::Unsuitable(cause))
-    }
-
-    fn has_exact_class(&self, alloc: InstId, ty: Option<Type>) -> bool {
-        let function = self.function;
-        let is_literal = |&metatype: &Value| function.defining_opcode(metatype) == Some(Opcode::Metatype);
-        function.opcode(alloc) == Opcode::AllocRef
-            || (ty.is_some_and(|ty| ty.as_nominal().is_some())
-                && function.operands(alloc).last().is_some_and(is_literal))
     }
 
     fn explain(&mut self, alloc: InstId, object: Value, reason: Reason) -> Remark {
