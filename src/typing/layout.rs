@@ -307,7 +307,7 @@ impl FunctionTypes<'_> {
     }
 
     /// Whether a reference is counted by Swift's runtime, and not possibly by Objective-C's.
-    fn is_natively_counted(self, reference: Type) -> Option<bool> {
+    pub(super) fn is_natively_counted(self, reference: Type) -> Option<bool> {
         let has_objc = self.module.has_objc();
         let reference = reference.optional_payload().unwrap_or(reference);
         let root = self.with_superclasses(reference).last().and_then(|root| self.class_facts(root));

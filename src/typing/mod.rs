@@ -16,6 +16,7 @@ mod infer;
 mod layout;
 mod library;
 mod lower;
+mod lower_function;
 mod members;
 mod options;
 mod resolve;

@@ -102,6 +102,7 @@ impl<'a> Resolver<'a> {
             "@thin" => MetatypeRepr::Thin,
             "@thick" => MetatypeRepr::Thick,
             "@objc_metatype" => MetatypeRepr::ObjC,
+            "@dynamic_self" if position == Position::Lowered => return self.resolve(base, position),
             "@dynamic_self" => return Some(dynamic_self(self.formal(base)?)),
             _ => return Some(self.resolve(base, position)?.attributed(attribute)),
         };

@@ -265,6 +265,10 @@ impl Display for FunctionType {
             write_attributes(out, &self.result_attributes)?;
             let results: Vec<_> = self.yields.iter().chain(&self.results).chain(&self.error).collect();
             match results[..] {
+                // A `for` after a function type would belong to that type.
+                [only] if self.pattern.is_some() && only.ty.as_function().is_some() => {
+                    write!(out, "({only})")
+                }
                 [only] if !only.attributes.is_empty() || only.ty.as_tuple().is_none() => only.fmt(out),
                 _ => write!(out, "({})", commas(&results)),
             }

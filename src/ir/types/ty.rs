@@ -174,6 +174,7 @@ impl Summary {
         summary.depth = summary.depth.saturating_add(1);
         summary.needs_lowering = match kind {
             TypeKind::FormalFunction(_) => true,
+            TypeKind::Attributed { attribute, .. } if *attribute == "@dynamic_self" => true,
             TypeKind::Metatype { repr, .. } | TypeKind::ExistentialMetatype { repr, .. } => repr.is_none(),
             TypeKind::Nominal(nominal) => summary.needs_lowering && nominal.path == "Optional",
             TypeKind::Tuple(_) | TypeKind::Pack(_) | TypeKind::Expansion(_) | TypeKind::Attributed { .. } => {

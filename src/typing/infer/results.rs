@@ -67,13 +67,14 @@ impl FunctionTypes<'_> {
     fn result_from_operand(self, form: Form, operand: Type, index: usize) -> Option<Type> {
         let member = || Some(split_reference(form.decls().next()?.as_str())?.1.into());
         let position = || form.number()?.parse::<usize>().ok();
-        let element = |index: usize| Some(operand.unwrapped().as_tuple()?.get(index)?.ty);
+        let element =
+            |index: usize| Some(operand.unwrapped().as_tuple()?.get(index)?.ty.in_category_of(operand));
         let under = |attribute| operand.object().under(attribute);
         let part = match form.opcode() {
             Opcode::StructExtract | Opcode::StructElementAddr => self.field_type(operand, member()?),
             Opcode::DestructureStruct => Some(self.fields(operand)?.get(index)?.ty),
-            Opcode::TupleExtract | Opcode::TupleElementAddr => element(position()?),
-            Opcode::DestructureTuple => element(index),
+            Opcode::TupleExtract | Opcode::TupleElementAddr => return element(position()?),
+            Opcode::DestructureTuple => return element(index),
             Opcode::UncheckedEnumData | Opcode::InitEnumDataAddr | Opcode::UncheckedTakeEnumDataAddr => {
                 self.payload_type(operand, member()?)
             }
@@ -85,7 +86,7 @@ impl FunctionTypes<'_> {
             Opcode::StrongCopyUnmanagedValue => return under("@sil_unmanaged"),
             _ => return self.converted_operand(form, operand),
         }?;
-        // The parts of a wrapped value are wrapped too.
+        // The fields and payloads of a wrapped value are wrapped too.
         Some(if under("@moveOnly").is_some() { self.wrapped(part)? } else { part }.in_category_of(operand))
     }
 
