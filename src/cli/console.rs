@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Read};
 
+use annotate_snippets::Level;
 use anyhow::Result;
 
 use super::diagnostic;
@@ -57,26 +58,24 @@ impl<'a> Console<'a> {
         let _ = self.err.write_all(text.as_bytes());
     }
 
+    /// Prints a diagnostic that has no place.
+    pub fn announce(&mut self, level: Level, message: &str) {
+        self.say(&diagnostic::plain(level, message, self.color));
+    }
+
     /// Reports an error at a place in `source`.
     pub fn error_at(&mut self, source: &Source, offset: usize, message: &str) -> Reported {
         self.say(&diagnostic::error_at(source, offset, message, self.color));
         Reported
     }
 
-    /// Reports the result of a run, and returns whether it succeeded. A closed pipe is no failure.
-    pub fn conclude(&mut self, result: Result<()>) -> bool {
-        let Err(error) = result.and_then(|()| Ok(self.out.flush()?)) else { return true };
-        if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
-            return true;
+    /// The value of a run that succeeded. Any error is printed, unless it has been already.
+    pub fn conclude<T>(&mut self, result: Result<T>) -> Option<T> {
+        if let Err(error) = &result
+            && !error.is::<Reported>()
+        {
+            self.announce(Level::ERROR, &format!("{error:#}"));
         }
-        self.report(&error);
-        false
-    }
-
-    /// Prints an error, unless it has been printed.
-    pub fn report(&mut self, error: &anyhow::Error) {
-        if !error.is::<Reported>() {
-            self.say(&diagnostic::plain_error(&format!("{error:#}"), self.color));
-        }
+        result.ok()
     }
 }

@@ -15,14 +15,21 @@ pub fn excerpt<'a>(title: Title<'a>, source: &'a Source, offset: usize, label: O
         &place.before[place.before.ceil_char_boundary(place.before.len().saturating_sub(CONTEXT_BYTES))..];
     let after = &place.after[..place.after.floor_char_boundary(CONTEXT_BYTES)];
     let code = after.split_once(" // ").map_or(after, |(code, _comment)| code).trim_end();
-    let word = code.find([' ', ',']).unwrap_or(code.len());
-    let mark = AnnotationKind::Primary.span(before.len()..before.len() + word).label(label);
+    let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked_length(code)).label(label);
     let snippet = Snippet::source(format!("{before}{code}")).line_start(place.line).annotation(mark);
     if before.len() == place.before.len() {
         return title.element(snippet.path(&source.name));
     }
     // The snippet would count its column from the cut.
     title.element(Origin::path(&source.name).line(place.line).char_column(place.column)).element(snippet)
+}
+
+/// The length of the first word, or if the code opens with results, of those and the opcode.
+fn marked_length(code: &str) -> usize {
+    let is_result_list = |text: &str| text.starts_with(['%', '(']) && !text.contains([':', '$', '"']);
+    let results =
+        code.find(" = ").filter(|&end| is_result_list(&code[..end])).map_or(0, |end| end + " = ".len());
+    code[results..].find([' ', ',']).map_or(code.len(), |length| results + length)
 }
 
 /// A titled excerpt of `source` that marks a line, counted from 1, among its neighbours.
@@ -53,17 +60,7 @@ pub fn error_at(source: &Source, offset: usize, message: &str, color: bool) -> S
     render(&[excerpt(Level::ERROR.primary_title(message), source, offset, None)], color)
 }
 
-/// An error that has no place.
-pub fn plain_error(message: &str, color: bool) -> String {
-    render(&[Group::with_title(Level::ERROR.primary_title(message))], color)
-}
-
-/// A warning that has no place.
-pub fn plain_warning(message: &str, color: bool) -> String {
-    render(&[Group::with_title(Level::WARNING.primary_title(message))], color)
-}
-
-/// A note that has no place.
-pub fn plain_note(message: &str, color: bool) -> String {
-    render(&[Group::with_title(Level::NOTE.primary_title(message))], color)
+/// A diagnostic that has no place.
+pub fn plain(level: Level, message: &str, color: bool) -> String {
+    render(&[Group::with_title(level.primary_title(message))], color)
 }

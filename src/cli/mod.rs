@@ -28,7 +28,7 @@ pub fn main() -> ExitCode {
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
     Console::with_standard_streams(|console| {
         let result = run(&arguments, console);
-        if console.conclude(result) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        console.conclude(result).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
     })
 }
 

@@ -15,21 +15,28 @@ pub type Sink<'a> = &'a mut (dyn Write + Send);
 const MAX_LINKS: usize = 40;
 
 /// Calls `write` on `standard_output` if `path` is `-`, and otherwise on the file.
+/// A reader that closes its pipe has all that it wants, so that is no error.
 pub fn write_to(
     path: &Path,
     standard_output: Sink,
     write: impl FnOnce(Sink) -> io::Result<()>,
 ) -> Result<()> {
-    if path == STANDARD_STREAM {
-        write(standard_output).context("cannot write to standard output")
-    } else {
-        write_file(path, write)
+    if path != STANDARD_STREAM {
+        return write_file(path, write);
     }
+    let result = write(standard_output).and_then(|()| standard_output.flush());
+    result.or_else(forgive_closed_pipe).context("cannot write to standard output")
+}
+
+fn forgive_closed_pipe(error: io::Error) -> io::Result<()> {
+    if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) }
 }
 
 /// Gives a file new contents. It keeps its old ones unless all of the new ones were written.
 pub fn write_file(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> Result<()> {
-    replace(path, write).with_context(|| format!("cannot write {}", path.display()))
+    replace(path, write)
+        .or_else(forgive_closed_pipe)
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 fn replace(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> io::Result<()> {
@@ -41,8 +48,8 @@ fn replace(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> io::Resul
         Err(error) => return Err(error),
     };
     let target = follow_links(path);
-    if target.starts_with("/proc") || target.starts_with("/dev/fd") {
-        // The name of an open descriptor, as `/dev/stdout` is: the caller holds this very file.
+    if is_descriptor(&target) {
+        // The caller holds this very file open, so another must not take its place.
         return write(&mut OpenOptions::new().append(true).open(path)?);
     }
     let folder = target.parent().unwrap_or(Path::new(""));
@@ -59,8 +66,12 @@ fn replace(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> io::Resul
 /// The file that `path` names, which need not exist yet.
 fn follow_links(path: &Path) -> PathBuf {
     let next = |link: &PathBuf| {
-        let is_descriptor = link.starts_with("/proc") || link.starts_with("/dev/fd");
-        Some(link.parent().filter(|_| !is_descriptor)?.join(fs::read_link(link).ok()?))
+        Some(link.parent().filter(|_| !is_descriptor(link))?.join(fs::read_link(link).ok()?))
     };
     std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default()
+}
+
+/// Whether a path names an open descriptor, as the link `/dev/stdout` does.
+fn is_descriptor(path: &Path) -> bool {
+    path.starts_with("/proc") || path.starts_with("/dev/fd")
 }

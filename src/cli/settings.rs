@@ -39,9 +39,9 @@ pub struct Settings {
     pub stats_json: Option<PathBuf>,
     pub remarks_json: Option<PathBuf>,
     pub debug: DebugSettings,
+    pub search_paths: Vec<PathBuf>,
     /// What is odd about the flags but no reason to stop.
     pub warnings: Vec<String>,
-    search_paths: Vec<PathBuf>,
     disabled: Vec<&'static str>,
     requests: Vec<Request>,
     threads: Option<usize>,
@@ -93,12 +93,6 @@ impl Settings {
             Request::Default => passes::default_pipeline(stage),
         };
         self.requests.iter().flat_map(expand).filter(|pass| !self.disabled.contains(&pass.name)).collect()
-    }
-
-    /// The options for types, with the modules in the `-I` folders.
-    pub fn type_options(&self) -> Result<TypeOptions> {
-        let _ = &self.search_paths;
-        Ok(self.options.types.clone())
     }
 
     pub fn counts_instructions(&self) -> bool {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Remark, RemarkFilter, fault};
 use crate::analysis::{Facts, ModuleFacts};
 use crate::ir::types::Type;
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Module, Symbol};
 use crate::text::PrintOptions;
 use crate::typing::TypeOptions;
 
@@ -37,7 +37,7 @@ pub struct Report {
     /// Text for standard output, from a pass that dumps an analysis.
     pub dump: String,
     /// How often each type blocked the pass for want of a declaration. Kept only when remarks are on.
-    pub unknown_types: IndexMap<String, usize, rustc_hash::FxBuildHasher>,
+    pub unknown_types: IndexMap<Symbol, usize, rustc_hash::FxBuildHasher>,
     wants_remarks: bool,
 }
 
@@ -92,7 +92,9 @@ impl FunctionContext<'_> {
     pub fn skip_for_unknown_type(&mut self, ty: Option<Type>) {
         self.report.count("skipped for an unknown type", 1);
         if let Some(ty) = ty.filter(|_| self.report.wants_remarks) {
-            *self.report.unknown_types.entry(ty.object().to_string()).or_default() += 1;
+            for name in self.facts.types.unknown_names(ty) {
+                *self.report.unknown_types.entry(name).or_default() += 1;
+            }
         }
     }
 }

@@ -51,7 +51,7 @@ fn graph(function: &Function, facts: &ModuleFacts, options: PrintOptions) -> Str
     dot += &"  }\n".repeat(open.len());
     for from in function.blocks() {
         for (&to, label) in function.successors(from).iter().zip(edge_labels(function, from)) {
-            let style = if loops.is_back_edge(from, to) { ", style=dashed" } else { "" };
+            let style = if loops.is_back_edge(from, to) { ", style=dashed, constraint=false" } else { "" };
             let (from, to, label) = (printer.block_number(from), printer.block_number(to), escape(label));
             let _ = writeln!(dot, "  bb{from} -> bb{to} [label=\"{label}\"{style}];");
         }

@@ -6,13 +6,14 @@ mod dot;
 mod sorted;
 mod trace;
 
+use annotate_snippets::Level;
+
 pub use bisect::RunCounter;
 pub use dot::write_graphs;
 pub use sorted::sort;
 pub use trace::Tracer;
 
 use super::console::Console;
-use super::diagnostic;
 use super::settings::Settings;
 use crate::ir::{Function, Module};
 
@@ -76,9 +77,6 @@ pub fn warn_of_unmatched_names(
     let mut functions = modules.iter().flat_map(Module::functions);
     if !is_batch && !filter.is_empty() && !functions.any(|function| filter.admits(function)) {
         let names = [&filter.names[..], &filter.parts].concat().join("' or '");
-        console.say(&diagnostic::plain_warning(
-            &format!("no function with a body matches '{names}'"),
-            console.color,
-        ));
+        console.announce(Level::WARNING, &format!("no function with a body matches '{names}'"));
     }
 }

@@ -1,11 +1,16 @@
 //! `-emit-sorted-sil`: an order that does not depend on the input's.
 
-use crate::ir::{Item, ItemKind, Module, TextKind};
+use rayon::prelude::*;
+
+use crate::analysis::Cfg;
+use crate::ir::{Function, Item, ItemKind, Module, TextKind};
 
 const LINKAGES: [&str; 4] = ["public", "hidden", "shared", "private"];
 
-/// Sorts globals, functions and tables by name, each kind after those that it can refer to.
+/// Sorts globals, functions and tables by name, each kind after those that it can refer to,
+/// and puts blocks in reverse postorder.
 pub fn sort(module: &mut Module) {
+    module.functions_mut().par_iter_mut().for_each(sort_blocks);
     let mut items = std::mem::take(&mut module.items);
     let is_entity = |item: &Item| !matches!(item.kind, ItemKind::Text(TextKind::Other | TextKind::Swift, _));
     let opening = items.iter().position(is_entity).unwrap_or(items.len());
@@ -20,6 +25,13 @@ pub fn sort(module: &mut Module) {
         ItemKind::Text(TextKind::Other, _) => (7, String::new()),
     });
     module.items = items;
+}
+
+/// Unreachable blocks end up last.
+fn sort_blocks(function: &mut Function) {
+    for &[previous, block] in Cfg::new(function).reverse_postorder().array_windows() {
+        function.move_block_after(block, previous);
+    }
 }
 
 /// The first line of a table, after its keyword, linkage and attributes.

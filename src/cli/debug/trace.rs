@@ -1,5 +1,6 @@
 //! Printing functions before and after passes.
 
+use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use super::bisect::Runs;
@@ -7,7 +8,7 @@ use super::{DebugSettings, diff};
 use crate::analysis::ModuleFacts;
 use crate::cli::console::Console;
 use crate::cli::listing::Listing;
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Module, Symbol};
 use crate::pipeline::Pass;
 use crate::text::PrintOptions;
 
@@ -15,10 +16,8 @@ use crate::text::PrintOptions;
 pub struct Tracer<'s> {
     settings: &'s DebugSettings,
     print: PrintOptions,
-    /// Each function as the last pass left it, if it is followed.
-    listings: Vec<Option<Listing>>,
-    /// For each function, how many definitions precede it.
-    ranks: Vec<usize>,
+    /// The chosen functions as the last pass left them. Passes add and remove some, so they go by name.
+    listings: IndexMap<Symbol, Listing>,
 }
 
 impl<'s> Tracer<'s> {
@@ -29,20 +28,20 @@ impl<'s> Tracer<'s> {
         facts: &ModuleFacts,
         console: &mut Console,
     ) -> Self {
-        let mut tracer = Self { settings, print, listings: Vec::new(), ranks: Vec::new() };
+        let mut tracer = Self { settings, print, listings: IndexMap::new() };
         tracer.look(module, facts);
         if settings.print_changed && !settings.functions.is_empty() {
-            for listing in tracer.listings.iter().flatten() {
+            for listing in tracer.listings.values() {
                 console.say(&format!("*** SIL function before the first pass\n{}\n", listing.text));
             }
         }
         tracer
     }
 
-    pub fn before(&self, pass: &Pass, runs: &Runs, console: &mut Console) {
+    pub fn before(&self, pass: &Pass, runs: &Runs, module: &Module, console: &mut Console) {
         if self.settings.print_before.contains(&pass.name) {
-            for (index, listing) in self.followed(runs) {
-                console.say(&format!("{}{}\n", self.banner("before", pass, runs, index), listing.text));
+            for (run, _, listing) in self.followed(runs, module) {
+                console.say(&with_banner("before", run, pass, listing));
             }
         }
     }
@@ -55,42 +54,52 @@ impl<'s> Tracer<'s> {
         facts: &ModuleFacts,
         console: &mut Console,
     ) {
+        if !self.settings.traces() {
+            return;
+        }
         let earlier = self.look(module, facts);
         let prints_all = self.settings.print_after.contains(&pass.name);
-        for (index, listing) in self.followed(runs) {
-            let old = earlier.get(index).and_then(Option::as_ref);
+        for (run, function, listing) in self.followed(runs, module) {
+            let old = earlier.get(&function.name());
             let is_changed = old.is_none_or(|old| old.text != listing.text);
             if prints_all || (is_changed && self.settings.print_changed) {
-                console.say(&format!("{}{}\n", self.banner("after", pass, runs, index), listing.text));
+                console.say(&with_banner("after", run, pass, listing));
             }
             if is_changed && self.settings.print_diff {
-                let name = module.functions()[index].header().readable_name();
-                let title = format!("#{} {}: {name}", runs.number(self.ranks[index]), pass.name);
+                let title = format!("#{run} {}: {}", pass.name, function.header().readable_name());
                 console.say(&diff::render(&title, old, listing, console.color));
             }
+        }
+        for name in
+            earlier.keys().filter(|name| self.settings.print_diff && !self.listings.contains_key(*name))
+        {
+            console.say(&format!("*** #{} {}: removed '{name}'\n\n", runs.number(0), pass.name));
         }
     }
 
     /// Lists the functions anew, and returns the listings that were kept before.
-    fn look(&mut self, module: &Module, facts: &ModuleFacts) -> Vec<Option<Listing>> {
+    fn look(&mut self, module: &Module, facts: &ModuleFacts) -> IndexMap<Symbol, Listing> {
         let functions = if self.settings.traces() { module.functions() } else { &[] };
-        let count = |seen: &mut usize, function: &Function| {
-            Some(std::mem::replace(seen, *seen + usize::from(function.is_definition())))
-        };
-        self.ranks = functions.iter().scan(0, count).collect();
-        let list = |function| {
-            self.settings.functions.admits(function).then(|| Listing::new(function, facts, self.print))
-        };
-        let listings = functions.par_iter().map(list).collect();
-        std::mem::replace(&mut self.listings, listings)
+        let chosen = functions.par_iter().filter(|function| self.settings.functions.admits(function));
+        let listings: Vec<_> =
+            chosen.map(|function| (function.name(), Listing::new(function, facts, self.print))).collect();
+        std::mem::replace(&mut self.listings, listings.into_iter().collect())
     }
 
-    fn followed(&self, runs: &Runs) -> impl Iterator<Item = (usize, &Listing)> {
-        let given = self.listings.iter().enumerate().take(runs.functions);
-        given.filter_map(|(index, listing)| Some((index, listing.as_ref()?)))
+    /// The chosen functions that a pass is given, each with the number of its run.
+    fn followed<'a>(
+        &'a self,
+        runs: &Runs,
+        module: &'a Module,
+    ) -> impl Iterator<Item = (usize, &'a Function, &'a Listing)> {
+        let given =
+            module.functions().iter().take(runs.functions).filter(|function| function.is_definition());
+        given
+            .enumerate()
+            .filter_map(|(index, it)| Some((runs.number(index), it, self.listings.get(&it.name())?)))
     }
+}
 
-    fn banner(&self, when: &str, pass: &Pass, runs: &Runs, index: usize) -> String {
-        format!("*** SIL function {when} #{}, pass {}\n", runs.number(self.ranks[index]), pass.name)
-    }
+fn with_banner(when: &str, run: usize, pass: &Pass, listing: &Listing) -> String {
+    format!("*** SIL function {when} #{run}, pass {}\n{}\n", pass.name, listing.text)
 }

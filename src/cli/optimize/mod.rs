@@ -5,13 +5,14 @@ mod steps;
 
 use std::path::PathBuf;
 
+use annotate_snippets::Level;
 use anyhow::{Result, bail};
 
 use super::console::Console;
 use super::report::{self, FileReport};
 use super::settings::Settings;
 use super::source::Source;
-use super::{debug, diagnostic, output, progress};
+use super::{debug, output, progress};
 use crate::analysis::ModuleFacts;
 use crate::ir::Module;
 use crate::text;
@@ -27,12 +28,13 @@ struct Input {
 
 pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
     for warning in &settings.warnings {
-        console.say(&diagnostic::plain_warning(warning, console.color));
+        console.announce(Level::WARNING, warning);
     }
     let Plan { jobs, is_batch } = Plan::new(settings)?;
     let count = jobs.len();
     let trust_types = !settings.verify_input && !settings.verify_passes;
-    let reading = text::ReadOptions { types: settings.type_options()?, trust_types, ..Default::default() };
+    let reading =
+        text::ReadOptions { types: with_search_paths(settings, console), trust_types, ..Default::default() };
     let inputs =
         for_each_file(jobs, is_batch, "reading", console, |job, console| read(job, &reading, console))?;
     let types = with_siblings(reading.types, &inputs);
@@ -62,8 +64,8 @@ fn for_each_file<T: Send, R: Send>(
     let runs = progress::map(files, verb, console, |file| {
         let (mut input, mut out, mut err) = (std::io::empty(), Vec::new(), Vec::new());
         let mut own = Console { color, owns_process, ..Console::captured(&mut input, &mut out, &mut err) };
-        let result = job(file, &mut own).map_err(|error| own.report(&error)).ok();
-        (result, out, err)
+        let result = job(file, &mut own);
+        (own.conclude(result), out, err)
     });
     let mut results = Vec::new();
     for (result, out, err) in runs {
@@ -85,6 +87,20 @@ fn read(job: Job, options: &text::ReadOptions, console: &mut Console) -> Result<
     let modules = text::read(&source.text, options)
         .map_err(|error| console.error_at(&source, error.offset, &error.message))?;
     Ok(Input { source, modules, output: job.output })
+}
+
+/// The options for types, with the files in the `-I` folders. As in `sil-opt`, a folder may be missing.
+fn with_search_paths(settings: &Settings, console: &mut Console) -> TypeOptions {
+    let mut types = settings.options.types.clone();
+    for folder in &settings.search_paths {
+        match text::swift::imports_in(folder) {
+            Ok(imports) => types.imports.extend(imports),
+            Err(error) => {
+                console.announce(Level::WARNING, &format!("cannot read -I {}: {error}", folder.display()))
+            }
+        }
+    }
+    types
 }
 
 /// Lets the modules of a run supply each other's declarations.

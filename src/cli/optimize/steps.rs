@@ -59,13 +59,14 @@ impl Surroundings<'_, '_> {
         options: &Options,
     ) -> Result<Vec<Report>> {
         let settings = self.settings;
-        let mut census = settings.counts_instructions().then(|| Census::start(module));
+        let mut census =
+            settings.counts_instructions().then(|| Census::start(module, settings.stats_json.is_some()));
         let mut tracer = Tracer::start(&settings.debug, options.print, module, facts, self.console);
         let mut counter = RunCounter::new(settings.debug.pass_count);
         let mut reports = Vec::new();
         for &pass in passes {
             let Some(runs) = counter.take(pass, module) else { break };
-            tracer.before(pass, &runs, self.console);
+            tracer.before(pass, &runs, module, self.console);
             let start = Instant::now();
             let report = pipeline::run_on_first(runs.functions, module, facts, &[pass], options)
                 .map_err(|error| self.explain(&error, module))?
@@ -81,10 +82,10 @@ impl Surroundings<'_, '_> {
             reports.push(report);
         }
         if let Some(summary) = counter.summary() {
-            self.console.say(&diagnostic::plain_note(&summary, self.console.color));
+            self.console.announce(Level::NOTE, &summary);
         }
         if let Some(census) = census {
-            self.report.stats.absorb(census.finish(module, settings.stats_json.is_some()));
+            self.report.stats.absorb(census.finish(module));
         }
         Ok(reports)
     }

@@ -17,7 +17,7 @@ use super::console::Console;
 use super::output;
 use super::settings::Settings;
 use super::source::Source;
-use crate::ir::Module;
+use crate::ir::{Module, Symbol};
 use crate::pipeline::{Pass, Report};
 use remarks::Entry;
 use stats::Stats;
@@ -35,7 +35,7 @@ pub struct FileReport {
     remarks: Vec<Entry>,
     remarks_json: Vec<Json>,
     /// How often each type kept a pass from acting, for want of its declaration.
-    unknown_types: IndexMap<String, usize>,
+    unknown_types: IndexMap<Symbol, usize>,
 }
 
 impl FileReport {
@@ -100,8 +100,10 @@ pub fn conclude(
     }
     if let Some(path) = &settings.remarks_json {
         let remarks: Json = files.iter().flat_map(|file| file.remarks_json.iter().cloned()).collect();
-        let types: Json =
-            unknown_types.iter().map(|(name, count)| json!({ "name": name, "count": count })).collect();
+        let types: Json = unknown_types
+            .iter()
+            .map(|(name, count)| json!({ "name": name.as_str(), "count": count }))
+            .collect();
         write_json(
             path,
             &json!({ "version": JSON_VERSION, "remarks": remarks, "unknown_types": types }),
@@ -130,7 +132,7 @@ fn summarize(title: &str, files: &[FileReport], settings: &Settings, console: &m
     }
 }
 
-fn describe_unknown_types(types: &IndexMap<String, usize>) -> String {
+fn describe_unknown_types(types: &IndexMap<Symbol, usize>) -> String {
     let rows: String = types.iter().map(|(name, count)| format!("{count:>8}  {name}\n")).collect();
     format!(
         "Passes left this many instructions alone because a type is unknown:\n{rows}\

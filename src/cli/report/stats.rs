@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::{Value as Json, json};
 
 use super::counts::{COLUMNS, Counts};
-use crate::ir::{Function, Module, Symbol};
+use crate::ir::{Module, Symbol};
 use crate::pipeline::Report;
 
 /// One row of the table.
@@ -19,9 +19,8 @@ struct Change {
     counters: IndexMap<&'static str, usize>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 struct FunctionChange {
-    name: Symbol,
     readable_name: String,
     before: Counts,
     after: Counts,
@@ -33,21 +32,33 @@ pub struct Stats {
     /// By a pass's name and how often it ran before, since modules of different stages run different lists.
     passes: IndexMap<(&'static str, usize), Change>,
     total: Change,
-    functions: Vec<FunctionChange>,
+    functions: Vec<(Symbol, FunctionChange)>,
 }
 
 /// Takes the statistics of a module while passes run on it.
 pub struct Census {
     stats: Stats,
-    first_counts: Vec<Counts>,
+    /// By name, since passes add and remove functions. `None` if they are not listed.
+    functions: Option<IndexMap<Symbol, FunctionChange>>,
 }
 
 impl Census {
-    pub fn start(module: &Module) -> Self {
-        let first_counts: Vec<Counts> = module.functions().par_iter().map(Counts::of).collect();
-        let counts = first_counts.iter().copied().sum();
+    pub fn start(module: &Module, lists_functions: bool) -> Self {
+        let counts = module.functions().par_iter().map(Counts::of).sum();
         let total = Change { before: counts, after: counts, ..Change::default() };
-        Self { stats: Stats { total, ..Stats::default() }, first_counts }
+        let stats = Stats { total, ..Stats::default() };
+        let mut census = Self { stats, functions: lists_functions.then(IndexMap::new) };
+        census.count_functions(module, |change| &mut change.before);
+        census
+    }
+
+    fn count_functions(&mut self, module: &Module, side: fn(&mut FunctionChange) -> &mut Counts) {
+        let Some(functions) = &mut self.functions else { return };
+        for function in module.functions().iter().filter(|function| function.is_definition()) {
+            let change = functions.entry(function.name()).or_default();
+            change.readable_name = function.header().readable_name().into();
+            *side(change) = Counts::of(function);
+        }
     }
 
     pub fn add_pass(&mut self, name: &'static str, time: Duration, report: &Report, module: &Module) {
@@ -60,19 +71,9 @@ impl Census {
         passes.insert((name, earlier_runs), Change { time, before, after, counters });
     }
 
-    pub fn finish(mut self, module: &Module, lists_functions: bool) -> Stats {
-        let change = |(index, function): (usize, &Function)| FunctionChange {
-            name: function.name(),
-            readable_name: function.header().readable_name().into(),
-            before: self.first_counts.get(index).copied().unwrap_or_default(),
-            after: Counts::of(function),
-        };
-        if lists_functions {
-            let functions = module.functions().par_iter().enumerate();
-            self.stats.functions =
-                functions.filter(|(_, function)| function.is_definition()).map(change).collect();
-        }
-        self.stats
+    pub fn finish(mut self, module: &Module) -> Stats {
+        self.count_functions(module, |change| &mut change.after);
+        Stats { functions: self.functions.into_iter().flatten().collect(), ..self.stats }
     }
 }
 
@@ -157,9 +158,9 @@ impl Stats {
 
     /// The counts of each function.
     pub fn functions_to_json(&self) -> Json {
-        let function = |change: &FunctionChange| {
+        let function = |(name, change): &(Symbol, FunctionChange)| {
             json!({
-                "name": change.name.as_str(),
+                "name": name.as_str(),
                 "readable_name": change.readable_name,
                 "before": change.before.to_json(),
                 "after": change.after.to_json(),

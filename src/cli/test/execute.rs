@@ -66,7 +66,8 @@ pub fn run(path: &Path, manner: Manner) -> TestResult {
     let (verdict, transcripts, time) = (Verdict::Passed, Vec::new(), Duration::ZERO);
     let mut result = TestResult { path: path.into(), verdict, transcripts, is_test: false, time };
     if let Err(error) = run_lines(&mut result, manner) {
-        result.verdict = Verdict::Failed(diagnostic::plain_error(&format!("{error:#}"), manner.color));
+        result.verdict =
+            Verdict::Failed(diagnostic::plain(Level::ERROR, &format!("{error:#}"), manner.color));
     }
     TestResult { time: start.elapsed(), ..result }
 }
@@ -166,7 +167,7 @@ impl Shell<'_> {
             }
             Program::EmptyDirectory(path) => empty_directory(&path),
         };
-        let has_succeeded = console.conclude(result);
+        let has_succeeded = console.conclude(result).is_some();
         let [pipe, output_file, error_file, log] =
             [pipe, output_file, error_file, log].map(|buffer| buffer.into_inner().unwrap_or_default());
         self.log.extend(log);

@@ -7,6 +7,7 @@ mod update;
 
 use std::path::{Path, PathBuf};
 
+use annotate_snippets::Level;
 use anyhow::Result;
 use clap::ArgMatches;
 
@@ -14,7 +15,7 @@ pub use execute::{TestResult, Transcript, Verdict};
 
 use super::console::{Console, Reported};
 use super::settings::{is_on, values};
-use super::{diagnostic, output, progress, source};
+use super::{output, progress, source};
 use execute::Manner;
 
 /// Runs one test file, as `sil-opt-rs test` does.
@@ -57,13 +58,12 @@ pub(super) fn run(matches: &ArgMatches, console: &mut Console) -> Result<()> {
     let Tally { passed, failed, skipped } = Tally::of(&results);
     let found_none = failed == 0 && !results.iter().any(|result| result.is_test);
     if found_none {
-        console.say(&diagnostic::plain_error("found no .sil file with a RUN line", console.color));
+        console.announce(Level::ERROR, "found no .sil file with a RUN line");
     }
     let mut report: String = results.iter().map(describe).collect();
     report += &format!("{passed} passed, {failed} failed, {skipped} skipped\n");
-    let written = console.print(report.as_bytes());
-    // A closed pipe must not turn a failure into a success.
-    if failed > 0 || found_none { Err(Reported.into()) } else { written }
+    console.print(report.as_bytes())?;
+    if failed > 0 || found_none { Err(Reported.into()) } else { Ok(()) }
 }
 
 /// The files to run. As with lit, a folder named `Inputs` holds files that tests use.

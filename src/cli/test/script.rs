@@ -121,13 +121,7 @@ fn parse_command(text: &str, paths: &Paths) -> Result<Command, Skip> {
             "2>" if joined == "&1" => {
                 errors = if output.is_some() { ErrorRoute::WithOutput } else { ErrorRoute::Pipe }
             }
-            _ if word.contains(">&")
-                || word.ends_with(';')
-                || [">>", "&>"].contains(&operator)
-                || word.starts_with('&') =>
-            {
-                return Err(format!("'{word}' needs a shell"));
-            }
+            _ if needs_shell(word) => return Err(format!("'{word}' needs a shell")),
             "<" => input = Some(file()?),
             ">" | "1>" => output = Some(file()?),
             "2>" => errors = ErrorRoute::File(file()?),
@@ -136,6 +130,12 @@ fn parse_command(text: &str, paths: &Paths) -> Result<Command, Skip> {
     }
     let program = parse_program(arguments, paths)?;
     Ok(Command { program, must_fail: nots % 2 == 1, input, output, errors })
+}
+
+fn needs_shell(word: &str) -> bool {
+    word.starts_with('&')
+        || word.ends_with(';')
+        || [">&", ">>", "<<", "$(", "${", "`"].iter().any(|mark| word.contains(mark))
 }
 
 type ProgramParser = fn(Vec<OsString>, &Paths) -> Result<Program, Skip>;

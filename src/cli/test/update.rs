@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use annotate_snippets::Level;
 use anyhow::{Context, Result};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -28,7 +29,7 @@ pub fn run(path: &Path, color: bool) -> TestResult {
         Ok(()) => execute::run(path, Manner { color, ignore_checks: false }),
         Err(error) => {
             let message = format!("cannot update {}: {error:#}", path.display());
-            TestResult { verdict: Verdict::Failed(diagnostic::plain_error(&message, color)), ..trial }
+            TestResult { verdict: Verdict::Failed(diagnostic::plain(Level::ERROR, &message, color)), ..trial }
         }
     }
 }
@@ -65,7 +66,13 @@ fn without_directive<'t>(line: &'t str, prefixes: &[String]) -> Option<&'t str> 
 fn find_places<'t>(lines: &[&'t str]) -> (usize, FxHashMap<&'t str, usize>) {
     let first_run = lines.iter().position(|line| line.contains("RUN:")).unwrap_or(0);
     let top = first_run + lines[first_run..].iter().take_while(|line| line.contains("RUN:")).count();
-    let place = |(index, line): (usize, &&'t str)| Some((function_name(line.trim_start())?, index));
+    let place = |(index, line): (usize, &&'t str)| {
+        let name = function_name(line.trim_start())?;
+        // The comment on a mangled name holds its readable name, and must stay next to it.
+        let comment =
+            lines[..index].iter().rev().take_while(|above| name.starts_with('$') && above.starts_with("//"));
+        Some((name, index - comment.count()))
+    };
     (top, lines.iter().enumerate().filter_map(place).collect())
 }
 
