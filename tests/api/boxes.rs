@@ -1,4 +1,4 @@
-//! Box promotion keeps what a function does, on random control flow.
+//! Box promotion on generated functions.
 
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -6,7 +6,7 @@ use std::fmt::Write;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use sil_opt_rs::analysis::ModuleFacts;
-use sil_opt_rs::ir::{Function, Opcode, Value};
+use sil_opt_rs::ir::{Function, Module, Opcode, Value};
 use sil_opt_rs::pipeline::{self, Options};
 use sil_opt_rs::{passes, text};
 
@@ -160,6 +160,13 @@ fn trace(function: &Function, choices: &[bool]) -> Vec<(Opcode, usize)> {
     events
 }
 
+fn promote(original: &Module) -> Module {
+    let (mut module, options) = (original.clone(), Options::default());
+    let mut facts = ModuleFacts::new(&module, &options.types);
+    pipeline::run(&mut module, &mut facts, &[passes::find("allocbox-to-stack").unwrap()], &options).unwrap();
+    module
+}
+
 proptest! {
     #![proptest_config(Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() })]
 
@@ -169,9 +176,7 @@ proptest! {
         paths in prop::collection::vec(prop::collection::vec(prop::bool::weighted(0.4), 80), 8),
     ) {
         let original = text::read_one(&to_sil(&body)).unwrap();
-        let (mut module, options) = (original.clone(), Options::default());
-        let mut facts = ModuleFacts::new(&module, &options.types);
-        pipeline::run(&mut module, &mut facts, &[passes::find("allocbox-to-stack").unwrap()], &options).unwrap();
+        let module = promote(&original);
 
         let (before, after) = (&original.functions()[0], &module.functions()[0]);
         prop_assert!(after.insts().all(|inst| after.opcode(inst) != Opcode::AllocBox));
@@ -179,4 +184,27 @@ proptest! {
             prop_assert_eq!(trace(before, path), trace(after, path));
         }
     }
+}
+
+#[test]
+fn a_callee_that_would_need_too_many_copies_keeps_its_boxes() {
+    // Rotating and swapping ten arguments reaches every choice of five.
+    let ty = format!("$@convention(thin) ({}) -> ()", ["@guaranteed { var Builtin.Int1 }"; 10].join(", "));
+    let list = |order: [usize; 10], suffix| order.map(|n| format!("%a{n}{suffix}")).join(", ");
+    let call = |order| format!("apply %f({}) : {ty}\n", list(order, ""));
+    let (plain, end) = ([0, 1, 2, 3, 4, 5, 6, 7, 8, 9], "%void = tuple ()\nreturn %void\n}\n");
+    let reference = format!("%f = function_ref @shuffle : {ty}\n");
+    let start = format!("bb0({}):\n{reference}", list(plain, " : ${ var Builtin.Int1 }"));
+    let shuffles = call([1, 2, 3, 4, 5, 6, 7, 8, 9, 0]) + &call([1, 0, 2, 3, 4, 5, 6, 7, 8, 9]);
+    let allocs: String = (10..16).map(|n| format!("%a{n} = alloc_box ${{ var Builtin.Int1 }}\n")).collect();
+    let frees: String = (10..16).map(|n| format!("strong_release %a{n}\n")).collect();
+    let use_five = call([10, 11, 12, 13, 14, 5, 6, 7, 8, 9]);
+    let source = format!(
+        "sil @shuffle : {ty} {{\n{start}{shuffles}{end}sil @owner : {ty} {{\n{start}{allocs}{use_five}{frees}{end}"
+    );
+
+    let module = promote(&text::read_one(&source).unwrap());
+    let [_, owner] = module.functions() else { panic!("a copy was added") };
+    let count = |opcode| owner.insts().filter(|&inst| owner.opcode(inst) == opcode).count();
+    assert_eq!((count(Opcode::AllocBox), count(Opcode::AllocStack)), (5, 1));
 }
