@@ -12,6 +12,7 @@ use crate::analysis::Facts;
 use crate::analysis::liveness::LiveRange;
 use crate::ir::types::Convention;
 use crate::ir::{Block, Function, Inst, Opcode, Use, Value};
+use crate::typing::split_reference;
 
 /// The sum of a weight for each part of the contents that is initialized.
 type State = i128;
@@ -128,7 +129,7 @@ fn effect(function: &Function, facts: &Facts, operand: Use) -> Effect {
 
 fn has_no_payload(function: &Function, facts: &Facts, injection: Use) -> bool {
     let reference = function.form(function.user(injection)).decls().next();
-    let case = reference.and_then(|it| it.as_str().split('!').next()?.rsplit('.').next());
+    let case = reference.and_then(|it| split_reference(it.as_str()));
     let ty = facts.value_type(function, function.used_value(injection));
-    ty.zip(case).is_none_or(|(ty, case)| facts.types.payload_type(ty, case.into()).is_none())
+    ty.zip(case).is_none_or(|(ty, (_, case))| facts.types.payload_type(ty, case.into()).is_none())
 }

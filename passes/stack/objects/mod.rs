@@ -116,7 +116,6 @@ impl<'a> Examiner<'a> {
         let cause = match class {
             _ if is_objc => "it is an Objective-C object",
             Some(class) if class.isolated_deinit == Some(true) => "its class has an isolated deinit",
-            Some(class) if class.is_resilient => "its class is resilient",
             Some(class) if !class.is_final && allocated_class(self.function, self.facts, alloc).is_none() => {
                 "it may be of a subclass"
             }
