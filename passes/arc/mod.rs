@@ -1,5 +1,46 @@
 //! Removing retains and releases.
 
-use crate::pipeline::Pass;
+mod dumps;
+mod pairing;
+mod sequence;
 
-pub(super) const PASSES: &[Pass] = &[];
+use crate::pipeline::{Pass, PassBody};
+
+pub(super) const PASSES: &[Pass] = &[
+    Pass {
+        name: "arc-seq",
+        aliases: &["arc-sequence-opts"],
+        summary: "Remove pairs of retains and releases that nothing between them needs",
+        body: PassBody::Function(&sequence::run),
+    },
+    Pass {
+        name: "arc-loop-opts",
+        aliases: &[],
+        summary: "Run arc-seq loop by loop, whatever -enable-loop-arc says",
+        body: PassBody::Function(&sequence::run_on_loops),
+    },
+    Pass {
+        name: "loop-region-view-text",
+        aliases: &[],
+        summary: "Print each function's tree of loop regions",
+        body: PassBody::Function(&dumps::loop_regions),
+    },
+    Pass {
+        name: "rc-id-dumper",
+        aliases: &[],
+        summary: "Print the RC identity root of each value",
+        body: PassBody::Function(&dumps::identities),
+    },
+    Pass {
+        name: "sil-epilogue-arc-dumper",
+        aliases: &[],
+        summary: "Print the last retains and releases of each argument",
+        body: PassBody::Function(&dumps::epilogue_of_each_argument),
+    },
+    Pass {
+        name: "sil-epilogue-retain-release-dumper",
+        aliases: &[],
+        summary: "Print the last retains of owned results and the last releases of owned arguments",
+        body: PassBody::Function(&dumps::epilogue_of_signature),
+    },
+];

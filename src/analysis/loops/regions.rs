@@ -66,7 +66,10 @@ impl RegionTree {
             }
             cfg.successors(block).for_each(|target| tree.add_edge(cfg, loops, block, target));
         }
-        loops.all().rev().for_each(|each| tree.mark_irregular_loop(cfg, loops, each));
+        for each in loops.all().rev() {
+            tree.gather_exits(each);
+            tree.mark_irregular_loop(cfg, loops, each);
+        }
         tree
     }
 
@@ -103,9 +106,7 @@ impl RegionTree {
     fn add_edge(&mut self, cfg: &Cfg, loops: &Loops, source: Block, target: Block) {
         let (Some(from), Some(to)) = (cfg.rank(source), cfg.rank(target)) else { return };
         let left = loops.around(source).take_while(|&each| !loops.contains(each, target));
-        let leaving: Vec<usize> =
-            [from].into_iter().chain(left.map(|each| self.index_of(Some(each)))).collect();
-        let outermost = leaving[leaving.len() - 1];
+        let outermost = left.last().map_or(from, |each| self.index_of(Some(each)));
         let holder = self.index_of(loops.innermost(target));
         if loops.is_back_edge(source, target) {
             self.regions[holder].latches.insert(outermost);
@@ -113,15 +114,21 @@ impl RegionTree {
         }
         let enters_loop = loops.innermost(target).is_some_and(|each| loops.header(each) == target);
         let entered = if enters_loop { holder } else { to };
-        for region in leaving {
-            self.regions[region].successors.insert(entered);
-        }
+        self.regions[from].successors.insert(entered);
         self.regions[entered].predecessors.insert(outermost);
         if to <= from {
             for end in [from, to] {
                 (self.regions[end].has_irregular_entry, self.regions[end].has_irregular_exit) = (true, true);
             }
         }
+    }
+
+    /// A loop's successors are the exits of its own blocks, and then those of its inner loops.
+    fn gather_exits(&mut self, of: Loop) {
+        let index = self.index_of(Some(of));
+        let mut children = self.regions[index].children.clone();
+        children.sort_by_key(|&child| child > self.root);
+        self.regions[index].successors = children.into_iter().flat_map(|child| self.exits(child)).collect();
     }
 
     /// The loops that `of` holds must have been marked.

@@ -1,0 +1,208 @@
+//! The moments at which the function gains or gives up a reference to a value.
+
+use super::timeline::{Moment, Timeline};
+use crate::analysis::Facts;
+use crate::analysis::alias::Storage;
+use crate::analysis::behavior::is_on_stack_closure;
+use crate::analysis::refcount::{
+    RcIdentity, argument_convention, is_trivial, released_value, retained_value,
+};
+use crate::ir::types::Convention;
+use crate::ir::{Block, Function, Inst, InstId, Opcode, Value};
+use crate::typing::Slot;
+
+/// How a reference is gained or given up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// It is stored, returned or passed on as `@owned`.
+    Consume,
+    Release,
+    /// The value arrives with a reference: it is new, or an `@owned` argument or result.
+    Birth,
+    Retain,
+}
+
+impl Change {
+    pub fn is_gain(self) -> bool {
+        matches!(self, Self::Birth | Self::Retain)
+    }
+}
+
+/// A change to the references of one RC root.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Event {
+    pub root: Value,
+    pub moment: Moment,
+    pub change: Change,
+    pub block: Block,
+}
+
+/// A function's events, sorted by root and then by moment.
+pub fn find_events(
+    function: &Function,
+    facts: &Facts,
+    identity: &RcIdentity,
+    timeline: &Timeline,
+) -> Vec<Event> {
+    let mut finder =
+        Finder { function, facts, identity, timeline, events: Vec::new(), lending: Default::default() };
+    if let Some(entry) = function.entry() {
+        let is_owned =
+            |&value: &Value| argument_convention(function, facts, value) == Some(Convention::Owned);
+        function.argument_values(entry).filter(is_owned).for_each(|value| finder.add_argument(entry, value));
+    }
+    timeline.insts().for_each(|(_, inst)| finder.visit(inst));
+    finder.events.sort_unstable();
+    finder.events
+}
+
+struct Finder<'a> {
+    function: &'a Function,
+    facts: &'a Facts<'a>,
+    identity: &'a RcIdentity<'a>,
+    timeline: &'a Timeline,
+    events: Vec<Event>,
+    /// Whether each stack slot only lends its content.
+    lending: rustc_hash::FxHashMap<Value, bool>,
+}
+
+impl Finder<'_> {
+    fn add_at(&mut self, moment: Moment, block: Block, change: Change, value: Value) {
+        let is_explicit = matches!(change, Change::Retain | Change::Release);
+        if is_explicit || !is_trivial(self.function, self.facts, value) {
+            self.events.push(Event { root: self.identity.root(value), moment, change, block });
+        }
+    }
+
+    fn add(&mut self, inst: InstId, change: Change, value: Option<Value>) {
+        if let Some((moment, value)) = self.timeline.moment(inst).zip(value) {
+            self.add_at(moment, self.function.block_of(inst), change, value);
+        }
+    }
+
+    fn add_argument(&mut self, block: Block, value: Value) {
+        self.add_at(self.timeline.block_span(block).start, block, Change::Birth, value);
+    }
+
+    fn visit(&mut self, inst: InstId) {
+        use Opcode::*;
+        let function = self.function;
+        let (first, result) =
+            (function.operands(inst).first().copied(), function.results(inst).last().copied());
+        match function.opcode(inst) {
+            StrongRetain | RetainValue => self.add(inst, Change::Retain, retained_value(function, inst)),
+            StrongRelease | ReleaseValue => self.add(inst, Change::Release, released_value(function, inst)),
+            AllocRef
+            | AllocRefDynamic
+            | AllocBox
+            | AllocExistentialBox
+            | LoadWeak
+            | LoadUnowned
+            | StrongCopyUnownedValue
+            | StrongCopyUnmanagedValue => self.add(inst, Change::Birth, result),
+            BeginCowMutation => {
+                self.add(inst, Change::Consume, first);
+                self.add(inst, Change::Birth, result);
+            }
+            Return
+            | Throw
+            | BeginDeallocRef
+            | DeallocRef
+            | DeallocPartialRef
+            | DeallocBox
+            | AutoreleaseValue
+            | DestroyNotEscapedClosure => self.add(inst, Change::Consume, first),
+            Store => self.visit_store(inst),
+            Load if self.empties_slot(inst) => self.add(inst, Change::Birth, result),
+            Br | CondBr => self.visit_branch(inst),
+            Apply | TryApply | BeginApply | PartialApply => self.visit_call(inst),
+            _ => {}
+        }
+    }
+
+    fn visit_store(&mut self, inst: InstId) {
+        let Inst::Store { src, dest, .. } = self.function.view(inst) else { return };
+        let (function, facts) = (self.function, self.facts);
+        let is_lent = function.defining_opcode(dest) == Some(Opcode::AllocStack)
+            && !is_trivial(function, facts, src)
+            && *self.lending.entry(dest).or_insert_with(|| only_lends(function, facts, dest));
+        self.add(inst, Change::Consume, Some(src).filter(|_| !is_lent));
+    }
+
+    /// Whether a load takes a call's indirect result out of a temporary that has no other purpose.
+    fn empties_slot(&self, load: InstId) -> bool {
+        let function = self.function;
+        let Inst::Load { address, .. } = function.view(load) else { return false };
+        if Storage::of(function, address) != Storage::Stack(address) {
+            return false;
+        }
+        let mut others = function.uses(address).filter(|&operand| {
+            let user = function.user(operand);
+            user != load && function.opcode(user) != Opcode::DeallocStack
+        });
+        let filling = others.next().filter(|_| others.next().is_none());
+        filling.and_then(|operand| self.facts.passing(function, operand)) == Some(Convention::Out)
+    }
+
+    fn visit_branch(&mut self, inst: InstId) {
+        let function = self.function;
+        for operand in function.operand_uses(inst) {
+            let passed = function.used_value(operand);
+            let is_handed_over = function.receiving_argument(operand).is_some_and(|argument| {
+                function.is_used(argument)
+                    && !is_trivial(function, self.facts, argument)
+                    && self.identity.root(argument) != self.identity.root(passed)
+            });
+            self.add(inst, Change::Consume, Some(passed).filter(|_| is_handed_over));
+        }
+    }
+
+    fn visit_call(&mut self, inst: InstId) {
+        let function = self.function;
+        let Some(site) = function.apply_site(inst).filter(|_| !is_on_stack_closure(function, inst)) else {
+            return;
+        };
+        if !site.is_call() {
+            function
+                .operands(inst)
+                .iter()
+                .for_each(|&captured| self.add(inst, Change::Consume, Some(captured)));
+            return self.add(inst, Change::Birth, function.result(inst));
+        }
+        let Some(signature) = self.facts.types.callee_signature(site.form) else { return };
+        let is_owned = |slot: &Slot| slot.convention == Convention::Owned;
+        self.add(
+            inst,
+            Change::Consume,
+            Some(site.callee).filter(|_| signature.function.callee_convention().is_consumed()),
+        );
+        for (&argument, slot) in site.arguments.iter().zip(&signature.arguments) {
+            self.add(inst, Change::Consume, Some(argument).filter(|_| is_owned(slot)));
+        }
+        let is_trivial = |slot: &Slot| slot.ty.and_then(|ty| self.facts.types.is_trivial(ty)) == Some(true);
+        if signature.results.is_empty()
+            || !signature.results.iter().all(|slot| is_owned(slot) || is_trivial(slot))
+        {
+            return;
+        }
+        match (function.opcode(inst), function.targets(inst)) {
+            (Opcode::Apply, _) => self.add(inst, Change::Birth, function.result(inst)),
+            (_, &[normal, _]) => {
+                function.argument_values(normal).for_each(|value| self.add_argument(normal, value))
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Whether what is stored in a stack slot is only read there, and never destroyed or taken out.
+fn only_lends(function: &Function, facts: &Facts, slot: Value) -> bool {
+    function.uses(slot).all(|operand| match function.view(function.user(operand)) {
+        Inst::Store { .. } | Inst::Other(Opcode::DeallocStack | Opcode::DebugValue) => true,
+        Inst::CopyAddr { src, is_take, .. } => src == slot && !is_take,
+        Inst::Apply(site) => {
+            site.is_call() && facts.passing(function, operand) == Some(Convention::InGuaranteed)
+        }
+        _ => false,
+    })
+}

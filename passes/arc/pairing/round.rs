@@ -1,0 +1,126 @@
+//! One matching of a whole function, and the arguments that show a pair of it to be redundant.
+
+use std::cell::OnceCell;
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::events::{Change, Event};
+use super::matching::{Matching, match_events};
+use super::pair::{Held, Pair, Segment};
+use super::survey::Survey;
+use super::timeline::{Marks, Moment};
+use crate::ir::Value;
+
+/// Which events give up a reference. Each view finds pairs that the other does not.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum View {
+    /// Releases and consuming uses, which shows who owns what.
+    Ownership,
+    /// Only releases, so that a copy that is consumed can pair with the release of the original.
+    Counts,
+}
+
+/// Why a pair stays.
+#[derive(Clone, Copy, Debug)]
+pub enum Obstacle {
+    /// The first instruction may release the value, and the second then use it.
+    UseAfterDecrement(Moment, Moment),
+    /// The instruction may release the value or look at its count, and the program could tell.
+    Decrement(Moment),
+    /// An autorelease pool starts or ends.
+    Pool(Moment),
+}
+
+/// The pairs of a function.
+pub struct Round<'r, 'a> {
+    pub survey: &'r Survey<'a>,
+    pub view: View,
+    roots: IndexMap<Value, (Matching, OnceCell<Held>), FxBuildHasher>,
+    stray_retains: Marks,
+}
+
+impl<'r, 'a> Round<'r, 'a> {
+    pub(super) fn new(survey: &'r Survey<'a>, view: View, needs_every_root: bool) -> Self {
+        survey.refill_budget();
+        let mut round = Self { survey, view, roots: IndexMap::default(), stray_retains: Marks::default() };
+        // The roots that are retained come first, and so get the budget.
+        for is_retained in [true, false].into_iter().filter(|&retained| retained || needs_every_root) {
+            for events in survey.events_by_root() {
+                let Some(first) = events.clone().next() else { continue };
+                if events.clone().any(|event| event.change == Change::Retain) == is_retained {
+                    let events =
+                        events.filter(|event| view == View::Ownership || event.change != Change::Consume);
+                    round.roots.insert(
+                        first.root,
+                        (match_events(survey, events, view == View::Counts), OnceCell::new()),
+                    );
+                }
+            }
+        }
+        let strays = round.unmatched().filter(|event| event.change == Change::Retain);
+        round.stray_retains = Marks(strays.map(|event| event.moment).collect());
+        round
+    }
+
+    pub(super) fn pairs(&self) -> impl Iterator<Item = &Pair> {
+        self.roots.values().flat_map(|(matching, _)| &matching.pairs)
+    }
+
+    /// The pairs of one root.
+    pub fn pairs_of(&self, root: Value) -> &[Pair] {
+        self.roots.get(&root).map_or(&[], |(matching, _)| &matching.pairs)
+    }
+
+    /// The events that are in no pair.
+    pub fn unmatched(&self) -> impl Iterator<Item = &Event> {
+        self.roots.values().flat_map(|(matching, _)| &matching.unmatched)
+    }
+
+    /// The pairs of retains and releases, inner ones first.
+    pub(super) fn candidates(&self) -> Vec<&Pair> {
+        let mut pairs: Vec<&Pair> = self.pairs().filter(|pair| pair.is_explicit()).collect();
+        pairs.sort_by_cached_key(|pair| pair.ends().map(|end| end.moment).max());
+        pairs
+    }
+
+    /// Whether other pairs of `owner` keep it alive for as long as a pair lasts.
+    pub fn is_held(&self, owner: Value, pair: &Pair) -> bool {
+        let held =
+            self.roots.get(&owner).map(|(matching, held)| held.get_or_init(|| Held::by(&matching.pairs)));
+        // On a path that never returns, the owner may be given up under another name with nothing to show for it.
+        held.is_some_and(|held| held.surrounds(pair))
+            && self.use_after_decrement(pair, |segment| segment.may_leak).is_none()
+    }
+
+    /// Whether the counts between the ends of a pair are what its root's events make them seem.
+    ///
+    /// They are not if a reference is given up and later made good by a stray retain under another name:
+    /// the pair may then be all that keeps the object alive, whatever surrounds it.
+    pub fn is_balanced(&self, pair: &Pair) -> bool {
+        let decrement = |segment: &Segment| self.survey.first_decrement(segment.span.clone(), pair.root());
+        !pair.skips_events
+            && (pair.find(|span| self.stray_retains.first(span)).is_none()
+                || pair.find_sequence(decrement, |span| self.stray_retains.first(span)).is_none())
+    }
+
+    /// An instruction in the chosen segments that may release a pair's root, with a use that can follow it.
+    pub fn use_after_decrement(&self, pair: &Pair, is_chosen: impl Fn(&Segment) -> bool) -> Option<Obstacle> {
+        let survey = self.survey;
+        let decrement = |segment: &Segment| {
+            is_chosen(segment).then(|| survey.first_decrement(segment.span.clone(), pair.root()))?
+        };
+        // A later decrement in a segment is a use after the first, so only the first is tested on its own.
+        let at_once =
+            pair.segments.iter().filter_map(decrement).find(|&moment| survey.decrements_and_uses(moment));
+        let found = at_once.map(|moment| (moment, moment));
+        let (cause, effect) =
+            found.or_else(|| pair.find_sequence(decrement, |span| survey.first_use(span)))?;
+        Some(Obstacle::UseAfterDecrement(cause, effect))
+    }
+
+    /// Fails if a pair spans the start or the end of an autorelease pool.
+    pub fn check_pools(&self, pair: &Pair) -> Result<(), Obstacle> {
+        pair.find(|span| self.survey.first_pool_call(span)).map_or(Ok(()), |call| Err(Obstacle::Pool(call)))
+    }
+}

@@ -1,0 +1,185 @@
+//! What is found out about a function once, for all the rounds of pairing.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::rc::Rc;
+
+use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
+
+use super::events::{Change, Event, find_events};
+use super::matching::Reach;
+use super::timeline::{Marks, Moment, Timeline};
+use crate::analysis::alias::{Exposure, may_decrement, may_use_after_decrement, may_use_object};
+use crate::analysis::behavior::{Builtin, called_function};
+use crate::analysis::calls::is_address;
+use crate::analysis::refcount::{RcIdentity, empty_cases, is_trivial};
+use crate::analysis::{Cfg, DeadEnds, Facts};
+use crate::ir::{Block, Function, InstId, Opcode, Symbol, Table, Value};
+
+/// The floods of one round share this many steps for each instruction.
+const STEPS_PER_INSTRUCTION: usize = 32;
+
+/// A function that does not change while it is looked at. Erasing only takes a note.
+pub struct Survey<'a> {
+    pub function: &'a Function,
+    pub facts: &'a Facts<'a>,
+    pub identity: RcIdentity<'a>,
+    pub timeline: Timeline,
+    pub cfg: Rc<Cfg>,
+    pub dead_ends: Rc<DeadEnds>,
+    pub reach: Reach,
+    events: Vec<Event>,
+    exposure: Exposure<'a>,
+    decrements: RefCell<Marks>,
+    uses: RefCell<Marks>,
+    pool_calls: Marks,
+    /// The root that a `switch_enum` has shown to hold no reference at the top of a block.
+    empty: Table<Block, Option<Value>>,
+    switched: FxHashSet<Value>,
+    erased: RefCell<FixedBitSet>,
+    budget: Cell<usize>,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(function: &'a Function, facts: &'a Facts<'a>, reach: Reach) -> Self {
+        let (identity, timeline) = (RcIdentity::new(function, facts), Timeline::new(function, facts));
+        let mut survey = Self {
+            function,
+            facts,
+            reach,
+            cfg: facts.get(function),
+            dead_ends: facts.get(function),
+            events: find_events(function, facts, &identity, &timeline),
+            exposure: Exposure::new(function, facts),
+            decrements: timeline
+                .mark(|inst| may_decrement(function, facts, inst) && !ends_program(function, facts, inst))
+                .into(),
+            uses: timeline
+                .mark(|inst| may_use_object(function, facts, inst) && !ends_program(function, facts, inst))
+                .into(),
+            pool_calls: timeline.mark(|inst| is_autorelease_pool_call(function, inst)),
+            empty: Table::default(),
+            switched: FxHashSet::default(),
+            erased: FixedBitSet::with_capacity(timeline.len()).into(),
+            budget: Cell::new(0),
+            identity,
+            timeline,
+        };
+        survey.find_empty_cases();
+        survey
+    }
+
+    fn find_empty_cases(&mut self) {
+        for &block in self.cfg.reverse_postorder() {
+            let Some((switched, targets)) = empty_cases(self.function, self.facts, block) else { continue };
+            let root = self.identity.root(switched);
+            for target in targets.into_iter().filter(|&target| self.cfg.single_predecessor(target).is_some())
+            {
+                self.empty[target] = Some(root);
+                self.switched.insert(root);
+            }
+        }
+    }
+
+    /// Whether a `switch_enum` shows somewhere that a root holds no reference.
+    pub fn is_switched(&self, root: Value) -> bool {
+        self.switched.contains(&root)
+    }
+
+    pub fn is_empty_in(&self, block: Block, root: Value) -> bool {
+        self.empty[block] == Some(root)
+    }
+
+    /// Whether a block ends the program without touching any object, so that it may leak them all.
+    pub fn is_inert_trap(&self, block: Block) -> bool {
+        let span = self.timeline.block_span(block);
+        self.function.terminator(block).is_some_and(|end| self.function.opcode(end) == Opcode::Unreachable)
+            && self.first_use(span.clone()).is_none()
+            && self.decrements.borrow().first(span).is_none()
+    }
+
+    /// The events that are not erased, root by root.
+    pub fn events_by_root(&self) -> impl Iterator<Item = impl Iterator<Item = Event> + Clone> + Clone {
+        let is_there = |event: &Event| !self.erased.borrow().contains(event.moment as usize);
+        self.events
+            .chunk_by(|first, second| first.root == second.root)
+            .map(move |all| all.iter().copied().filter(is_there))
+    }
+
+    pub fn has_retains(&self) -> bool {
+        self.events_by_root().flatten().any(|event| event.change == Change::Retain)
+    }
+
+    /// The first instruction in a range that may lower, or look at, a reference count of a root.
+    pub fn first_decrement(&self, span: Range<Moment>, root: Value) -> Option<Moment> {
+        self.first_decrement_that(span, root, |_| true)
+    }
+
+    /// As [`first_decrement`](Self::first_decrement), among the instructions that pass a test.
+    pub fn first_decrement_that(
+        &self,
+        span: Range<Moment>,
+        root: Value,
+        test: impl Fn(InstId) -> bool,
+    ) -> Option<Moment> {
+        let matters = |inst| test(inst) && self.exposure.may_reach(inst, root);
+        self.decrements.borrow().first_that(span, |moment| self.timeline.inst(moment).is_some_and(matters))
+    }
+
+    /// The first instruction in a range that may need an object to be alive.
+    pub fn first_use(&self, span: Range<Moment>) -> Option<Moment> {
+        self.uses.borrow().first(span)
+    }
+
+    /// Whether the instruction at a moment may both release an object and then use it.
+    pub fn decrements_and_uses(&self, moment: Moment) -> bool {
+        self.timeline
+            .inst(moment)
+            .is_some_and(|inst| may_use_after_decrement(self.function, self.facts, inst))
+    }
+
+    /// The first call in a range that opens or drains an autorelease pool.
+    pub fn first_pool_call(&self, span: Range<Moment>) -> Option<Moment> {
+        self.pool_calls.first(span)
+    }
+
+    pub(super) fn refill_budget(&self) {
+        self.budget.set(STEPS_PER_INSTRUCTION * self.timeline.len());
+    }
+
+    /// Takes one step from the budget, if any is left.
+    pub(super) fn spend(&self) -> bool {
+        self.budget.replace(self.budget.get().saturating_sub(1)) > 0
+    }
+
+    pub(super) fn erase(&self, end: &Event) {
+        self.erased.borrow_mut().insert(end.moment as usize);
+        self.decrements.borrow_mut().0.remove(&end.moment);
+        self.uses.borrow_mut().0.remove(&end.moment);
+    }
+
+    pub(super) fn erased(&self) -> Vec<InstId> {
+        self.erased.borrow().ones().filter_map(|moment| self.timeline.inst(moment as Moment)).collect()
+    }
+}
+
+fn callee(function: &Function, inst: InstId) -> Option<Symbol> {
+    called_function(function, function.apply_site(inst)?.callee)
+}
+
+fn is_autorelease_pool_call(function: &Function, inst: InstId) -> bool {
+    callee(function, inst)
+        .is_some_and(|name| matches!(name.as_str(), "objc_autoreleasePoolPush" | "objc_autoreleasePoolPop"))
+}
+
+/// Whether an instruction reports a fatal error, and is given no object to do so.
+fn ends_program(function: &Function, facts: &Facts, inst: InstId) -> bool {
+    let summary = callee(function, inst).and_then(|name| facts.summaries.function(name));
+    let is_trap = Builtin::of(function, inst).is_some_and(|builtin| builtin.base == "int_trap");
+    (is_trap || summary.is_some_and(|summary| summary.header.has_semantics("programtermination_point")))
+        && function
+            .operands(inst)
+            .iter()
+            .all(|&value| is_trivial(function, facts, value) && !is_address(function, facts, value))
+}

@@ -1,0 +1,94 @@
+//! A function's instructions on one line, so that a block or a whole loop is a range of moments.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::rc::Rc;
+
+use crate::analysis::Facts;
+use crate::analysis::loops::{Loop, Loops};
+use crate::ir::{Block, Function, InstId, Table};
+
+/// A place on a [`Timeline`]: the top of a block, or an instruction.
+pub type Moment = u32;
+
+/// The reachable instructions in reverse postorder, with each loop in one piece.
+pub struct Timeline {
+    pub loops: Rc<Loops>,
+    insts: Vec<Option<InstId>>,
+    moments: Table<InstId, Option<Moment>>,
+    spans: Table<Block, Range<Moment>>,
+}
+
+impl Timeline {
+    pub fn new(function: &Function, facts: &Facts) -> Self {
+        let loops = facts.get::<Loops>(function);
+        let mut insts = Vec::with_capacity(function.inst_capacity() + function.block_capacity());
+        let mut moments = Table::filled(None, function.inst_capacity());
+        let mut spans = Table::filled(0..0, function.block_capacity());
+        for &block in loops.order() {
+            let start = insts.len() as Moment;
+            insts.push(None);
+            for inst in function.block_insts(block) {
+                moments[inst] = Some(insts.len() as Moment);
+                insts.push(Some(inst));
+            }
+            spans[block] = start..insts.len() as Moment;
+        }
+        Self { loops, insts, moments, spans }
+    }
+
+    pub fn len(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// The instruction at a moment; `None` at the top of a block.
+    pub fn inst(&self, moment: Moment) -> Option<InstId> {
+        self.insts[moment as usize]
+    }
+
+    /// `None` for an unreachable instruction.
+    pub fn moment(&self, inst: InstId) -> Option<Moment> {
+        self.moments[inst]
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = (Moment, InstId)> {
+        (0..).zip(&self.insts).filter_map(|(moment, inst)| Some((moment, (*inst)?)))
+    }
+
+    pub fn block_span(&self, block: Block) -> Range<Moment> {
+        self.spans[block].clone()
+    }
+
+    pub fn loop_span(&self, of: Loop) -> Range<Moment> {
+        let blocks = self.loops.blocks(of);
+        self.spans[blocks[0]].start..self.spans[blocks[blocks.len() - 1]].end
+    }
+
+    /// The moments of the instructions that pass a test.
+    pub fn mark(&self, test: impl Fn(InstId) -> bool) -> Marks {
+        Marks(self.insts().filter(|&(_, inst)| test(inst)).map(|(moment, _)| moment).collect())
+    }
+}
+
+/// A set of moments in which the first of a range is found without walking the range.
+#[derive(Default)]
+pub struct Marks(pub BTreeSet<Moment>);
+
+impl Marks {
+    /// How many marks one search may dismiss. The next one counts untested, which keeps a search short.
+    const MAX_DISMISSED: usize = 64;
+
+    /// The first mark in a range.
+    pub fn first(&self, span: Range<Moment>) -> Option<Moment> {
+        self.first_that(span, |_| true)
+    }
+
+    /// The first mark in a range that may matter.
+    pub fn first_that(&self, span: Range<Moment>, matters: impl Fn(Moment) -> bool) -> Option<Moment> {
+        let marks = self.0.range(span.start..span.end.max(span.start)).copied().enumerate();
+        marks
+            .into_iter()
+            .find(|&(seen, mark)| seen == Self::MAX_DISMISSED || matters(mark))
+            .map(|(_, mark)| mark)
+    }
+}
