@@ -1,17 +1,41 @@
 //! `-compute-escape-effects`: where each function lets its arguments go.
 
 use super::bottom_up::{Inference, summarize};
+use super::explain::remark_at;
 use crate::analysis::Facts;
 use crate::analysis::calls::{class_of, is_plain_data};
 use crate::analysis::escape::{
-    Direction, EscapePath, EscapeWalker, Flow, OnDefinition, OnUse, Visitor, is_transfer,
+    Direction, Escape, EscapePath, EscapeWalker, Flow, OnDefinition, OnUse, Visitor, is_transfer,
 };
 use crate::ir::effects::{Destination, EscapeEffect, Path};
 use crate::ir::{Effects, Function, Module, Opcode, Use, Value};
-use crate::pipeline::ModuleContext;
+use crate::pipeline::{FunctionContext, ModuleContext, Site};
 
 pub(super) fn run(module: &mut Module, cx: &mut ModuleContext) {
     cx.report.count("summaries changed", summarize::<EscapeEffects>(module, cx.facts));
+    if cx.report.wants_remarks() {
+        cx.for_each_function(module, explain_missing);
+    }
+}
+
+/// Says why an argument has no promise, or none about its contents.
+fn explain_missing(function: &mut Function, cx: &mut FunctionContext) {
+    let (function, facts) = (&*function, cx.facts);
+    if function.header().is_replaceable() {
+        return;
+    }
+    let mut arguments = Arguments::new(function, facts);
+    for (index, value) in
+        open_arguments(function).filter(|&(_, value)| !is_plain_data(function, facts, value))
+    {
+        let mut subjects = arguments.patterns(value).into_iter().zip(["argument", "a property of argument"]);
+        let lost =
+            subjects.find_map(|(pattern, subject)| Some((arguments.exit(value, pattern).err()?, subject)));
+        if let Some((escape, subject)) = lost {
+            let (site, outcome) = (Site::of_value(function, value), format!("{subject} %{index} may escape"));
+            cx.report.remark(|| remark_at(function, facts, site, &outcome, &arguments.walker.trail(escape)));
+        }
+    }
 }
 
 struct EscapeEffects;
@@ -22,8 +46,7 @@ impl Inference for EscapeEffects {
     }
 
     fn infer(function: &Function, facts: &Facts) -> Effects {
-        let mut arguments =
-            Arguments { walker: EscapeWalker::new(function, facts), flow: Flow::new(function, facts) };
+        let mut arguments = Arguments::new(function, facts);
         let mut effects = declared(function);
         for (argument, value) in open_arguments(function) {
             let derived =
@@ -74,7 +97,25 @@ struct Arguments<'a> {
     flow: Flow<'a>,
 }
 
-impl Arguments<'_> {
+impl<'a> Arguments<'a> {
+    fn new(function: &'a Function, facts: &'a Facts<'a>) -> Self {
+        Self { walker: EscapeWalker::new(function, facts), flow: Flow::new(function, facts) }
+    }
+
+    /// The paths to an argument's own references, and to those in their objects.
+    fn patterns(&self, argument: Value) -> [Path; 2] {
+        match self.flow.type_of(argument).and_then(|ty| class_of(self.flow.facts, ty)) {
+            Some(_) => [Path::EMPTY, Path::PROPERTIES],
+            None => [Path::VALUES, Path::REFERENCED],
+        }
+    }
+
+    /// The one place to which a part of an argument goes.
+    fn exit(&mut self, argument: Value, pattern: Path) -> Result<Destination, Escape> {
+        let mut exit = OneExit { flow: &self.flow, destination: Destination::Nowhere };
+        self.walker.walk(argument, pattern, Direction::Down, &mut exit).map(|()| exit.destination)
+    }
+
     /// That nothing in an argument escapes; or else where its own references go, and those in their objects.
     fn promises(&mut self, argument: Value) -> [Option<(Path, Destination)>; 2] {
         let (function, facts) = (self.flow.function, self.flow.facts);
@@ -84,19 +125,14 @@ impl Arguments<'_> {
         if self.walker.walk(argument, Path::ANYTHING, Direction::Down, &mut ()).is_ok() {
             return [Some((Path::ANYTHING, Destination::Nowhere)), None];
         }
-        let (own, held) = match self.flow.type_of(argument).and_then(|ty| class_of(facts, ty)) {
-            Some(_) => (Path::EMPTY, Path::PROPERTIES),
-            None => (Path::VALUES, Path::REFERENCED),
-        };
+        let [own, held] = self.patterns(argument);
         let first = self.promise(argument, own);
         [first, first.and_then(|_| self.promise(argument, held))]
     }
 
     fn promise(&mut self, argument: Value, pattern: Path) -> Option<(Path, Destination)> {
         let function = self.flow.function;
-        let mut exit = OneExit { flow: &self.flow, destination: Destination::Nowhere };
-        self.walker.walk(argument, pattern, Direction::Down, &mut exit).ok()?;
-        let destination = exit.destination;
+        let destination = self.exit(argument, pattern).ok()?;
         if destination == Destination::Nowhere {
             return Some((pattern, destination));
         }

@@ -17,9 +17,20 @@ pub(crate) fn escape_remark(
     outcome: &str,
     trail: &Trail,
 ) -> Remark {
+    remark_at(function, facts, Site::of(function, allocation), outcome, trail)
+}
+
+/// The same about any place.
+pub(super) fn remark_at(
+    function: &Function,
+    facts: &Facts,
+    site: Site,
+    outcome: &str,
+    trail: &Trail,
+) -> Remark {
     let words = Words { function, facts };
-    let reason = words.reason(trail.escape);
-    let mut remark = Remark::new(function, allocation, format!("{outcome}: {reason}"));
+    let message = format!("{outcome}: {}", words.reason(trail.escape));
+    let mut remark = Remark { function: function.name(), site, message, steps: Vec::new() };
     let step = |inst, message| Step { site: Site::of(function, inst), message };
     let notable = |hops: &[Hop]| -> Vec<Step> {
         hops.iter().filter_map(|&hop| Some(step(hop.inst, words.hop(hop)?))).collect()
@@ -102,7 +113,7 @@ impl Words<'_> {
             Cause::UnknownDeinit => "an object that holds it is released, and its deinit is not known here",
             Cause::ValueDeinit => "a value that holds it is destroyed, and may have a deinit",
             Cause::Atomic => "an atomic operation may publish it",
-            Cause::Stopped => "it has a use that the pass can't handle",
+            Cause::Stopped => "it leaves by a way that a summary can't express",
             Cause::TooComplex => "it has too many uses to follow",
             Cause::UnknownUse => {
                 return format!("it is used by `{}`, which hides where it goes", self.user(place));

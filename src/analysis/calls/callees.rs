@@ -87,6 +87,16 @@ pub fn destructors<'m>(facts: &Facts<'m>, ty: Type, is_exact: bool) -> Option<Ca
     summarize(facts, facts.summaries.dispatch.destructors(facts, class, with_subclasses)?)
 }
 
+/// The `deinit` of a noncopyable struct or enum, if it has one and that is known.
+pub fn value_deinits<'m>(facts: &Facts<'m>, ty: Type) -> Option<Callees<'m>> {
+    let ty = ty.unwrapped().optional_payload().unwrap_or(ty.unwrapped());
+    facts
+        .types
+        .layout(ty)
+        .has_deinit()
+        .then(|| summarize(facts, facts.summaries.dispatch.destructors(facts, ty, false)?))?
+}
+
 /// Which of the callee's arguments an apply site's first one is: a closure captures the last ones.
 pub fn first_argument_index(facts: &Facts, site: &ApplySite) -> Option<usize> {
     if site.is_call() {

@@ -22,6 +22,8 @@ struct Tables {
     witnesses: FxHashMap<(Symbol, Symbol), Choices>,
     /// What each vtable names as its deallocating deinitializer.
     deallocators: Vec<Option<Symbol>>,
+    /// The functions of the `sil_moveonlydeinit` tables.
+    value_deinits: Vec<Symbol>,
     /// The protocols with a witness table whose entries are elsewhere.
     hidden_conformances: FxHashSet<Symbol>,
     /// Whether no other file can hold a subclass or a conformance of an internal type.
@@ -84,6 +86,9 @@ impl Dispatch {
                 match kind {
                     TextKind::Vtable => tables.add_vtable(text),
                     TextKind::WitnessTable => tables.add_witness_table(text),
+                    TextKind::Deinit => tables
+                        .value_deinits
+                        .extend(text.split_once('{').and_then(|(_, body)| first_function(body))),
                     _ => {}
                 }
             }
@@ -139,7 +144,7 @@ impl Dispatch {
         listed(self.tables().witnesses.get(&(name, method)).filter(|_| !is_shadowed))
     }
 
-    /// The deinitializer of a class, with those of its subclasses in this file if `with_subclasses`.
+    /// The deinitializer of a type, with those of its subclasses in this file if `with_subclasses`.
     pub(super) fn destructors(
         &self,
         facts: &Facts,
@@ -162,7 +167,8 @@ impl Dispatch {
         let deallocators = &self.tables().deallocators;
         let names = facts.summaries.all().iter().map(|summary| summary.header.name);
         let mangled = names.filter(|name| name.ends_with("fD") && name.starts_with('$'));
-        for name in mangled.chain(deallocators.iter().flatten().copied()) {
+        for name in mangled.chain(deallocators.iter().flatten().chain(&self.tables().value_deinits).copied())
+        {
             class_of(name).into_iter().for_each(|(_, class)| found.own.entry(class).or_default().add(name));
         }
         let classes: Option<Vec<_>> = deallocators.iter().map(|&name| name.zip(class_of(name?))).collect();
@@ -232,7 +238,10 @@ fn entries(table: &str) -> impl Iterator<Item = (Symbol, Symbol)> {
     let uncommented = table.lines().map(|line| line.split("//").next().unwrap_or_default());
     uncommented.flat_map(|line| line.split('#').skip(1)).filter_map(|entry| {
         let (method, (_, target)) = (entry.split_once(':')?.0, entry.rsplit_once(':')?);
-        let function = target.split_once('@')?.1.split([' ', '\t', '[', '}']).next()?;
-        Some((Symbol::new(method.trim()), Symbol::new(function)))
+        Some((Symbol::new(method.trim()), first_function(target)?))
     })
+}
+
+fn first_function(text: &str) -> Option<Symbol> {
+    text.split_once('@')?.1.split([' ', '\t', '\r', '\n', '[', '}']).next().map(Symbol::new)
 }

@@ -4,7 +4,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
 
-use super::{allocated_class, destroyed_type, destructors, implementations};
+use super::{allocated_class, destroyed_type, destructors, implementations, value_deinits};
 use crate::analysis::{Facts, ModuleFacts};
 use crate::ir::{Function, FunctionId, Module, Opcode};
 
@@ -72,7 +72,8 @@ fn dependencies(function: &Function, facts: &Facts) -> Vec<FunctionId> {
             Opcode::AllocRef | Opcode::AllocRefDynamic => {
                 allocated_class(function, facts, inst).and_then(|class| destructors(facts, class, true))
             }
-            _ => destroyed_type(function, facts, inst).and_then(|ty| destructors(facts, ty, false)),
+            _ => destroyed_type(function, facts, inst)
+                .and_then(|ty| destructors(facts, ty, false).or_else(|| value_deinits(facts, ty))),
         };
         found.extend(callees.into_iter().flatten().map(|callee| callee.id));
     }

@@ -7,7 +7,9 @@ mod graph;
 mod objects;
 mod values;
 
-pub use callees::{Callees, callee_origin, callees, destructors, first_argument_index, implementations};
+pub use callees::{
+    Callees, callee_origin, callees, destructors, first_argument_index, implementations, value_deinits,
+};
 pub(super) use dispatch::Dispatch;
 pub use effects::{CallEffects, call_effects, possible_effects};
 pub use graph::CallGraph;

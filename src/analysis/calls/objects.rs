@@ -1,7 +1,7 @@
 //! The types that instructions make and destroy, which decide the deinitializers that run.
 
-use crate::analysis::Facts;
 use crate::analysis::behavior::Builtin;
+use crate::analysis::{Analysis, Facts};
 use crate::ir::types::{Type, TypeKind};
 use crate::ir::{Function, Inst, InstId, Opcode, StoreQualifier, Value};
 
@@ -36,9 +36,21 @@ pub fn destroyed_value(function: &Function, inst: InstId) -> Option<Value> {
 }
 
 /// The type of the [`destroyed_value`], or of the elements of a `destroyArray`.
+///
+/// It is `None` where the type might mislead: after a `drop_deinit`, only a value's parts are destroyed.
 pub fn destroyed_type(function: &Function, facts: &Facts, inst: InstId) -> Option<Type> {
     if Builtin::of(function, inst).is_some_and(|builtin| builtin.base == "destroyArray") {
         return facts.types.substitutions(function.form(inst))?.as_list()?.first().copied();
     }
-    facts.value_type(function, destroyed_value(function, inst)?)
+    let ty = facts.value_type(function, destroyed_value(function, inst)?)?;
+    (!facts.types.layout(ty).has_deinit() || !facts.get::<DropsDeinit>(function).0).then_some(ty)
+}
+
+/// Whether a function has a `drop_deinit`.
+struct DropsDeinit(bool);
+
+impl Analysis for DropsDeinit {
+    fn compute(function: &Function, _: &Facts) -> Self {
+        Self(function.insts().any(|inst| function.opcode(inst) == Opcode::DropDeinit))
+    }
 }

@@ -35,7 +35,7 @@ impl<V: Visitor> Rules<'_, V> {
         let ty = self.flow.type_of(closure);
         let is_kept =
             ty.and_then(Type::as_function).is_some_and(|ty| ty.callee_convention() != Convention::Owned);
-        if is_kept { Ok(()) } else { self.follow_destroy(ty, path) }
+        if is_kept { Ok(()) } else { self.follow_release(ty, path) }
     }
 
     /// Whether a closure takes a copy of what is at an address rather than the address.

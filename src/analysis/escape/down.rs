@@ -2,8 +2,9 @@
 
 use super::rules::{Outcome, Rules};
 use super::{Cause, Direction, EscapePath, Link, Visitor};
+use crate::analysis::Facts;
 use crate::analysis::behavior::Builtin;
-use crate::analysis::calls::{destroyed_type, destroyed_value, destructors};
+use crate::analysis::calls::{Callees, destroyed_type, destroyed_value, destructors, value_deinits};
 use crate::ir::effects::{Path, Projection};
 use crate::ir::types::Type;
 use crate::ir::{InstId, Opcode, Use, Value};
@@ -25,11 +26,10 @@ impl<V: Visitor> Rules<'_, V> {
             _ if is_transfer(opcode) => self.follow_transfer(inst, index, path),
             _ if is_linked => Ok(()),
             Load | LoadBorrow | LoadWeak | LoadUnowned => self.follow_load(inst, path),
-            _ if destroyed_value(function, inst) == Some(value) => {
-                self.follow_destroy(self.flow.type_of(value), path)
-            }
+            _ if destroyed_value(function, inst) == Some(value) => self.follow_destroy(inst, path),
             Apply | TryApply | BeginApply | PartialApply => self.follow_call(operand, path),
             UncheckedAddrCast => self.follow_address_cast(inst, path),
+            RefToRawPointer if self.is_only_compared(inst) => Ok(()),
             Builtin => self.follow_builtin(inst, index, path),
             Return => Err(Cause::Returned),
             Throw => Err(Cause::Thrown),
@@ -59,37 +59,36 @@ impl<V: Visitor> Rules<'_, V> {
             return self.up(destination, EscapePath { is_address_stored, ..path.loaded() });
         }
         if destroyed_value(function, inst).is_some() {
-            self.follow_destroy(self.flow.type_of(destination), path.loaded())?;
+            self.follow_destroy(inst, path.loaded())?;
         }
         if path.follows_stores { self.up(source, path.loaded()) } else { Ok(()) }
     }
 
-    /// What the deinitializers that may run when a value of type `ty` dies can do with the subject.
-    pub(super) fn follow_destroy(&mut self, ty: Option<Type>, path: EscapePath) -> Outcome {
-        let types = self.flow.facts.types;
-        let may_have_deinit = |ty: Option<Type>| ty.is_none_or(|ty| types.layout(ty).may_have_deinit());
-        if !self.follows_loads(path) {
-            return Ok(());
+    /// What the deinitializers that an instruction may run can do with the subject.
+    fn follow_destroy(&mut self, inst: InstId, path: EscapePath) -> Outcome {
+        let (function, facts) = (self.flow.function, self.flow.facts);
+        let ty = destroyed_type(function, facts, inst);
+        let is_reference = function.opcode(inst) == Opcode::StrongRelease || path.projection.is_empty();
+        if is_reference || !self.follows_loads(path) || !may_have_deinit(facts, ty) {
+            return self.follow_release(ty, path);
         }
-        if !path.loaded().projection.is_empty() && may_have_deinit(ty) {
-            return Err(Cause::ValueDeinit);
-        }
+        // The deinit of a struct or an enum destroys its parts too.
+        let own = ty.and_then(|ty| value_deinits(facts, ty)).ok_or(Cause::ValueDeinit)?;
+        check_deinits(&own, path, path.projection.within(Projection::AnyValues))
+    }
+
+    /// What the deinitializers of the objects that a value of type `ty` refers to can do with the subject.
+    pub(super) fn follow_release(&mut self, ty: Option<Type>, path: EscapePath) -> Outcome {
+        let facts = self.flow.facts;
         // An object can't outlive its own deinitializer, and neither can the address of its property.
         let inside = path.projection.past_values();
         let is_property = inside.is_covered_by(Path::PROPERTIES);
-        if inside.is_empty() || (is_property && self.is_only_address(path)) {
+        let is_plain_box = || !may_have_deinit(facts, ty.and_then(|ty| facts.types.boxed_type(ty)));
+        if inside.is_empty() || (is_property && (self.is_only_address(path) || is_plain_box())) {
             return Ok(());
         }
-        if is_property && ty.is_some_and(|ty| !may_have_deinit(types.boxed_type(ty))) {
-            return Ok(());
-        }
-        let known =
-            path.exact_type.or(ty).and_then(|ty| destructors(self.flow.facts, ty, path.exact_type.is_some()));
-        let held = self.passed_part(path.moved_to(inside));
-        match known.ok_or(Cause::UnknownDeinit)?.iter().find(|it| path.follows_stores || !it.keeps(0, held)) {
-            Some(destructor) => Err(Cause::Deinit(destructor.header.name)),
-            None => Ok(()),
-        }
+        let known = path.exact_type.or(ty).and_then(|ty| destructors(facts, ty, path.exact_type.is_some()));
+        check_deinits(&known.ok_or(Cause::UnknownDeinit)?, path, self.passed_part(path.moved_to(inside)))
     }
 
     /// A reference may be loaded as an integer through the cast, and so drop out of sight.
@@ -110,12 +109,13 @@ impl<V: Visitor> Rules<'_, V> {
     }
 
     fn follow_builtin(&mut self, inst: InstId, index: usize, path: EscapePath) -> Outcome {
-        let (function, facts) = (self.flow.function, self.flow.facts);
+        let function = self.flow.function;
         let name = Builtin::of(function, inst).and_then(|builtin| builtin.base.split('_').next());
         let operand = |index: usize| function.operands(inst).get(index).copied().ok_or(Cause::UnknownUse);
         let is_watched = self.follows_loads(path);
         match (name.unwrap_or_default(), index) {
-            ("destroyArray", 1) => self.follow_destroy(destroyed_type(function, facts, inst), path.loaded()),
+            ("cmp", _) => Ok(()),
+            ("destroyArray", 1) => self.follow_destroy(inst, path.loaded()),
             ("copyArray" | "takeArrayNoAlias" | "takeArrayFrontToBack" | "takeArrayBackToFront", 1 | 2) => {
                 let is_followed = if index == 1 { path.follows_stores } else { is_watched };
                 let anywhere = path.moved_to(path.projection.within(Projection::AnyOffset));
@@ -132,9 +132,25 @@ impl<V: Visitor> Rules<'_, V> {
         }
     }
 
+    fn is_only_compared(&self, inst: InstId) -> bool {
+        let function = self.flow.function;
+        let mut users = function.results(inst).iter().flat_map(|&pointer| function.users(pointer));
+        users.all(|user| Builtin::of(function, user).is_some_and(|builtin| builtin.base.starts_with("cmp_")))
+    }
+
     fn gives_pointer(&self, result: Option<Value>, path: EscapePath) -> bool {
         result.is_some_and(|result| self.may_hold_subject(result, path))
     }
+}
+
+fn may_have_deinit(facts: &Facts, ty: Option<Type>) -> bool {
+    ty.is_none_or(|ty| facts.types.layout(ty).may_have_deinit())
+}
+
+/// Summaries don't say what a deinitializer stores, so none will do for a path that follows stores.
+fn check_deinits(deinits: &Callees, path: EscapePath, held: Path) -> Outcome {
+    let keeper = deinits.iter().find(|deinit| path.follows_stores || !deinit.keeps(0, held));
+    keeper.map_or(Ok(()), |keeper| Err(Cause::Deinit(keeper.header.name)))
 }
 
 /// Whether an instruction stores or copies its first operand to the address that is its second.
@@ -148,6 +164,8 @@ fn only_looks(opcode: Opcode, index: usize) -> bool {
     use Opcode::*;
     match opcode {
         StrongRetain
+        | UnownedRetain
+        | UnownedRelease
         | RetainValue
         | RetainValueAddr
         | FixLifetime
