@@ -26,8 +26,8 @@ pub fn default_pipeline(stage: Stage) -> Vec<&'static Pass<'static>> {
         Stage::Canonical | Stage::Lowered => &[
             "allocbox-to-stack",
             "ownership-model-eliminator",
-            "compute-side-effects",
             "compute-escape-effects",
+            "compute-side-effects",
             "cse",
             "dce",
             "stack-promotion",

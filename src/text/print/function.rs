@@ -187,7 +187,7 @@ impl<'a> FunctionPrinter<'a> {
             for attribute in &argument.attributes {
                 out.char('@').text(attribute).char(' ');
             }
-            out.char('$').text(self.type_of(argument.value).map_or("", WrittenType::text));
+            out.char('$').text(self.function.written_type(argument.value).map_or("", WrittenType::text));
         }
         out.text(if arguments.is_empty() { ":" } else { "):" });
     }
@@ -300,13 +300,8 @@ impl<'a> FunctionPrinter<'a> {
         number
     }
 
-    fn type_of(&self, value: Value) -> Option<WrittenType> {
-        let inferred = || self.types.value_type(self.function, value).map(WrittenType::of);
-        self.function.written_type(value).or_else(inferred)
-    }
-
     fn print_type_of(&self, value: Value, out: &mut Out) {
-        if let Some(ty) = self.type_of(value) {
+        if let Some(ty) = self.types.spelling(self.function, value) {
             out.text(" : $").text(ty.text());
         }
     }
