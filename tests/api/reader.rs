@@ -1,0 +1,171 @@
+//! Reading and printing.
+
+use std::path::Path;
+
+use regex::Regex;
+use sil_opt_rs::ir::{Dialect, Stage};
+use sil_opt_rs::text::{PrintOptions, ReadError, ReadOptions, ReadPath, decode, module_to_string, read, read_one};
+use sil_opt_rs::typing::ModuleTypes;
+
+const RAW: &str = include_str!("../data/compiler/tally.raw.sil");
+const DEBUG: &str = include_str!("../data/compiler/tally.debug.sil");
+const DUMP: &str = include_str!("../data/compiler/tally.dump.sil");
+
+fn reprint_by(path: ReadPath, source: &str, options: PrintOptions) -> Result<String, ReadError> {
+    let modules = read(source, &ReadOptions { path, ..Default::default() })?;
+    let print = |module| module_to_string(module, &ModuleTypes::new(module, &Default::default()), options);
+    Ok(modules.iter().map(print).collect())
+}
+
+/// What is printed for `source`, which must be the same with and without the caches.
+fn reprint(source: &str, options: PrintOptions) -> Result<String, ReadError> {
+    let cached = reprint_by(ReadPath::Cached, source, options);
+    assert_eq!(cached, reprint_by(ReadPath::Plain, source, options));
+    cached
+}
+
+/// The compiler's order inside these lists depends on its history.
+fn with_sorted_lists(text: &str) -> String {
+    let lists = Regex::new(r"(users:|Preds:)((?:,? (?:%|bb)\d+)+)").unwrap();
+    let sort = |list: &regex::Captures| {
+        let mut items: Vec<&str> = list[2].split([',', ' ']).filter(|item| !item.is_empty()).collect();
+        items.sort_unstable();
+        format!("{} {}", &list[1], items.join(" "))
+    };
+    lists.replace_all(text, sort).into_owned()
+}
+
+fn in_function(body: &str) -> String {
+    format!("sil @f : $@convention(thin) () -> () {{\n{body}\n}} // end sil function 'f'\n")
+}
+
+/// The line, column and message of the error in `source`.
+fn error_in(source: &str) -> String {
+    let error = reprint(source, PrintOptions::default()).unwrap_err();
+    let before = &source[..error.offset];
+    let column = before.rsplit('\n').next().unwrap().chars().count() + 1;
+    format!("{}:{column}: {error}", before.split('\n').count())
+}
+
+#[test]
+fn compiler_output_comes_back_with_its_comments_derived_again() {
+    let derived = Regex::new(r"(?m) +// (type-defs|users?|id|Preds):.*$").unwrap();
+    for source in [RAW, DEBUG, DUMP] {
+        let printed = reprint(&derived.replace_all(source, ""), PrintOptions::default()).unwrap();
+        assert_eq!(with_sorted_lists(&printed), with_sorted_lists(source));
+    }
+}
+
+#[test]
+fn operand_types_can_be_dropped_and_inferred_again() {
+    let with_types = |operand_types| PrintOptions { operand_types: Some(operand_types), ..Default::default() };
+    let typeless = reprint(RAW, with_types(false)).unwrap();
+    assert_eq!(read_one(&typeless).unwrap().dialect, Dialect::Typeless);
+    assert_eq!(reprint(&typeless, PrintOptions::default()).unwrap(), typeless);
+    assert_eq!(reprint(&typeless, with_types(true)), reprint(RAW, PrintOptions::default()));
+}
+
+#[test]
+fn debug_information_can_be_dropped() {
+    let printed = reprint(DEBUG, PrintOptions { omit_debug_info: true, ..Default::default() }).unwrap();
+    assert!(DEBUG.contains(", loc ") && !printed.contains("loc \"") && !printed.contains("scope "));
+}
+
+#[test]
+fn every_test_input_reads_the_same_with_and_without_the_caches() {
+    let files = walkdir::WalkDir::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("test-inputs"));
+    let mut read_whole = 0;
+    for file in files.into_iter().map(Result::unwrap).filter(|file| file.path().extension().is_some_and(|it| it == "sil")) {
+        let source = decode(std::fs::read(file.path()).unwrap()).unwrap();
+        if let Ok(printed) = reprint(&source, PrintOptions::default()) {
+            assert_eq!(reprint(&printed, PrintOptions::default()).as_ref(), Ok(&printed), "{:?}", file.path());
+            read_whole += 1;
+        }
+    }
+    assert!(read_whole > 10);
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_as_the_clean_one() {
+    let clean = reprint(RAW, PrintOptions::default()).unwrap();
+    let in_bodies = RAW.replace("\n  %", "\n\t%");
+    for saved in [format!("\u{feff}{RAW}"), RAW.replace('\n', "\r\n"), in_bodies, RAW.replace("}\n", "}  \n")] {
+        assert_eq!(reprint(&decode(saved.into_bytes()).unwrap(), PrintOptions::default()).unwrap(), clean);
+    }
+    assert_eq!(reprint(RAW.trim_end(), PrintOptions::default()).unwrap().trim_end(), clean.trim_end());
+}
+
+#[test]
+fn a_stream_holds_a_module_for_each_stage_line_or_banner() {
+    let modules = read(&[RAW, DEBUG].concat(), &ReadOptions::default()).unwrap();
+    assert_eq!(modules.iter().map(|module| module.stage).collect::<Vec<_>>(), [Stage::Raw, Stage::Canonical]);
+    let fragments = read(DUMP, &ReadOptions::default()).unwrap();
+    assert_eq!(fragments.iter().filter(|module| module.is_fragment && module.functions().len() == 1).count(), 3);
+}
+
+#[test]
+fn rare_forms_of_compiler_output_come_back_as_they_are() {
+    let raw_identifiers = "// %0                                             // users: %2, %1
+bb0(%0 : $`Rain Gauge`):
+  %1 = ref_element_addr %0, #Rain Gauge.depth (mm)
+  %2 = class_method %0, #Rain Gauge.`empty, %7 // now` : (`Rain Gauge`) -> () -> (), $@convention(method) (@guaranteed `Rain Gauge`) -> ()
+  %3 = string_literal utf8 \"%0 // \\\"text\\\", scope 1\"
+  unreachable                                     // id: %4";
+    let verbose = "bb0:
+  %0 = float_literal $Builtin.FPIEEE32, 0x3F800000 // 1, loc \"a.swift\":1:2, scope 1 // line:1:2:minlined
+  unreachable , scope 1                           // id: %1;  no_loc";
+    let sorted = "bb0:
+  cond_br undef, bb2, bb1                         // id: %0
+
+bb1:                                              // Preds: bb0
+  unreachable                                     // id: %2
+
+bb2:                                              // Preds: bb0
+  unreachable                                     // id: %1";
+    for source in [raw_identifiers, verbose, sorted].map(in_function) {
+        assert_eq!(reprint(&source, PrintOptions::default()).unwrap(), source);
+    }
+}
+
+#[test]
+fn errors_point_at_their_cause() {
+    for (body, expected) in [
+        ("bb0:\n  return %7 : $()", "3:10: use of undefined value '%7'"),
+        ("bb0:\n  br away", "3:6: use of undefined block 'away'"),
+        ("bb0:\n  br bb0\nbb0:\n  unreachable", "4:1: redefinition of block 'bb0'"),
+        ("bb0(%0 : $Int):\n  %0 = tuple ()", "3:3: redefinition of value '%0'"),
+        ("  (%a, %a) = destructure_tuple undef : $(Int, Int)", "2:4: redefinition of value '%a'"),
+        ("bb0:\n  %0 = tuple ()", "3:3: the block ends here with no terminator"),
+        ("bb0:\nbb1:\n  unreachable", "3:1: the block ends here with no terminator"),
+        ("  unreachable\n  unreachable", "3:3: this instruction follows a terminator"),
+        ("  store undef undef : $*Int", "2:15: expected 'to' in 'store', found 'undef'"),
+        ("  strong_retain", "2:16: expected a value in 'strong_retain', found the end of the line"),
+        ("  %größe = load undef : $*Int, undef", "2:32: expected the end of the instruction in 'load'"),
+        ("  cond_br undef, bb0", "2:21: expected a block in 'cond_br'"),
+        ("  %0 = tuple (undef : $Int]", "2:27: expected ')' or ','"),
+        ("  %0 = metatype $Array<,>\n  unreachable", "2:24: malformed type"),
+        ("  (%0, %1) = tuple ()", "2:14: 'tuple' cannot have 2 results"),
+    ] {
+        let error = error_in(&in_function(body));
+        assert!(error.starts_with(expected), "{body}\n{error}");
+    }
+    assert!(error_in("sil_stage cooked\n").starts_with("1:11: expected 'raw', 'canonical' or 'lowered'"));
+    assert!(error_in("struct S {\nsil @f : $() -> ()\n").starts_with("1:10: this '{' is never closed"));
+    assert!(error_in("sil @f : $() -> () {\n  unreachable\n").starts_with("3:1: expected '}'"));
+}
+
+#[test]
+fn a_file_of_another_kind_says_what_to_run() {
+    assert!(error_in("let x = 1\nprint(x)\n").contains("swiftc -emit-sil"));
+    assert!(error_in(include_str!("../data/compiler/tally.swift")).contains("swiftc -emit-sil"));
+    assert!(error_in(&format!("Building for production...\n[1/3] Compiling Tally\n{RAW}")).contains("-sil-output-dir"));
+    assert!(decode(b"\xE2\x9C\xA8\x0E\x01".to_vec()).unwrap_err().message.contains("binary module"));
+    assert!(decode(b"sil_stage raw\n// caf\xE9".to_vec()).unwrap_err().message.starts_with("line 2, column 7"));
+}
+
+#[test]
+fn brackets_past_the_limit_are_refused() {
+    let depth = sil_opt_rs::text::MAX_NESTING + 1;
+    let source = in_function(&format!("  odd {}{}", "(".repeat(depth), ")".repeat(depth)));
+    assert!(error_in(&source).contains("nested more than"));
+}
