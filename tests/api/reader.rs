@@ -89,7 +89,7 @@ fn every_test_input_reads_the_same_with_and_without_the_caches() {
 fn a_file_as_people_save_it_reads_as_the_clean_one() {
     let clean = reprint(RAW, PrintOptions::default()).unwrap();
     let in_bodies = RAW.replace("\n  %", "\n\t%");
-    for saved in [format!("\u{feff}{RAW}"), RAW.replace('\n', "\r\n"), in_bodies, RAW.replace("}\n", "}  \n")] {
+    for saved in [format!("\u{feff}{RAW}"), RAW.replace('\n', "\r\n"), in_bodies, RAW.replace('\n', "\r"), RAW.replace("bb0", "\x1B[32mbb0\x1B[0m")] {
         assert_eq!(reprint(&decode(saved.into_bytes()).unwrap(), PrintOptions::default()).unwrap(), clean);
     }
     assert_eq!(reprint(RAW.trim_end(), PrintOptions::default()).unwrap().trim_end(), clean.trim_end());

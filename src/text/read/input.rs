@@ -1,8 +1,10 @@
 //! Turning a file's bytes into text, and recognising files that are not SIL.
 
 use super::ReadError;
+use super::split::{Span, SpanKind};
+use crate::ir::TextKind;
 
-/// The text of a UTF-8 file, with no byte-order mark and with CRLF line ends as LF.
+/// The text of a UTF-8 file, with LF line ends, no byte-order mark, and none of the colours that swiftc gives SIL on a terminal.
 pub fn decode(bytes: Vec<u8>) -> Result<String, ReadError> {
     // These open a Swift module (also a `.sib`) and LLVM bitcode.
     if bytes.starts_with(b"\xE2\x9C\xA8") || bytes.starts_with(b"BC\xC0\xDE") {
@@ -23,7 +25,26 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, ReadError> {
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
-    Ok(if text.contains('\r') { text.replace("\r\n", "\n") } else { text })
+    if memchr::memchr2(b'\r', b'\x1B', text.as_bytes()).is_some() {
+        text = anstream::adapter::strip_str(&text.replace("\r\n", "\n").replace('\r', "\n")).to_string();
+    }
+    Ok(text)
+}
+
+/// Refuses a file that has Swift code and no SIL, which would otherwise pass for declarations.
+pub(super) fn check_not_swift_source(source: &str, spans: &[Span]) -> Result<(), ReadError> {
+    let is_swift = |span: &&Span| matches!(span.kind, SpanKind::Text(TextKind::Swift, _));
+    if !spans.iter().all(|span| is_swift(&span) || span.kind == SpanKind::Comment) {
+        return Ok(());
+    }
+    let has_code = |line: &str| match line.split("//").next().unwrap_or_default() {
+        code if code.starts_with("let ") || code.starts_with("var ") => code.contains(" = "),
+        code => code.split_once("func ").is_some_and(|(_, rest)| rest.contains('{')),
+    };
+    match spans.iter().filter(is_swift).find(|span| source[span.range.clone()].lines().any(has_code)) {
+        Some(span) => Err(ReadError::new(span.range.start, "found Swift code and no SIL function")),
+        None => Ok(()),
+    }
 }
 
 /// Says what to run instead, if the error comes from a kind of file that people pass by mistake.
@@ -32,7 +53,7 @@ pub(super) fn explain_foreign_text(source: &str, mut error: ReadError) -> ReadEr
         error.message += "; this looks like a build log with SIL mixed in. To get a file for each module, run \
                           'swift build -c release -Xswiftc -sil-output-dir -Xswiftc DIR'";
     } else if !source.lines().any(|line| line.trim_start().starts_with("sil")) {
-        error.message += "; this is not SIL. If it is Swift source, run 'swiftc -emit-sil FILE' first";
+        error.message += "; to turn Swift source into SIL, run 'swiftc -emit-sil FILE'";
     }
     error
 }

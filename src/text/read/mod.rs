@@ -50,6 +50,7 @@ pub fn read(source: &str, options: &ReadOptions) -> Result<Vec<Module>, ReadErro
     }
     let attempt = |ends| {
         let (spans, trailing_lines) = split::split(source, ends)?;
+        input::check_not_swift_source(source, &spans)?;
         let parts = into_parts(&spans);
         let last = parts.len() - 1;
         let read_part = |(index, part)| {
