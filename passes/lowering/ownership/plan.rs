@@ -53,8 +53,10 @@ impl Plan {
             | TupleAddrConstructor => {
                 return Err("the mandatory passes have yet to remove this instruction");
             }
-            CopyValue | ExplicitCopyValue | DestroyValue if is_opaque_value(function, types, inst) => {
-                return Err("an address-only value cannot be retained or released");
+            CopyValue | ExplicitCopyValue | DestroyValue | LoadBorrow
+                if is_opaque_value(function, types, inst) =>
+            {
+                return Err("an address-only value cannot be loaded, retained or released");
             }
             DestructureStruct | DestructureTuple => {
                 self.destructures.push(Destructure::new(function, types, inst)?)
@@ -70,11 +72,10 @@ impl Plan {
     }
 }
 
+/// Whether an instruction works on an address-only value that is not in memory.
 fn is_opaque_value(function: &Function, types: FunctionTypes, inst: InstId) -> bool {
-    types.module().options().opaque_values
-        && types
-            .value_type(function, function.operands(inst)[0])
-            .is_none_or(|ty| !types.layout(ty).is_loadable())
+    let ty = types.value_type(function, function.operands(inst)[0]);
+    ty.and_then(|ty| types.is_address_only(ty)).unwrap_or(types.module().options().opaque_values)
 }
 
 /// The default block of a `switch_enum` or the failure block of a `checked_cast_br`. Only with ownership
