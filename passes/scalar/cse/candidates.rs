@@ -1,0 +1,63 @@
+//! Which instructions give the same result whenever they have the same operands.
+
+use super::super::purity::{direct_callee, gives_ownership, plain_callee_type, takes_over_arguments};
+use crate::analysis::Facts;
+use crate::analysis::behavior::{Builtin, may_have_side_effects};
+use crate::analysis::ownership::{Ownership, OwnershipKind};
+use crate::ir::{ApplySite, Function, InstId, Opcode, Value};
+
+/// When operands count as the same.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Matching {
+    /// If they are one value. A result that is tied to an operand's lifetime needs this.
+    Exact,
+    /// Also if they are copies or borrows of one value.
+    ThroughCopies,
+}
+
+/// How to look for an instruction's equal; `None` if it cannot have one.
+pub(super) fn matching(function: &Function, facts: &Facts, ownership: &Ownership, inst: InstId) -> Option<Matching> {
+    use Opcode::*;
+    let is_object = |&value: &Value| facts.value_type(function, value).is_some_and(|ty| !ty.is_address());
+    let exact_if = |condition: bool| condition.then_some(Matching::Exact);
+    match function.opcode(inst) {
+        FunctionRef | IntegerLiteral | FloatLiteral | StringLiteral | Metatype | TypeValue | ObjcProtocol
+        | WitnessMethod | CondFail | Struct | Tuple | Enum | UncheckedEnumData | SelectValue
+        | StructElementAddr | TupleElementAddr | RefElementAddr | RefTailAddr | ProjectBox | IndexAddr
+        | TailAddr | IndexRawPointer | VectorBaseAddr | AddressToPointer | UncheckedAddrCast
+        | UncheckedBitwiseCast | RawPointerToRef | RefToUnowned | UnownedToRef | UnmanagedToRef
+        | ThinToThickFunction | ConvertFunction | RefToBridgeObject | BridgeObjectToRef
+        | ValueToBridgeObject | ThickToObjcMetatype | ObjcToThickMetatype | InitExistentialRef
+        | InitExistentialMetatype | OpenExistentialRef | OpenExistentialMetatype | DestructureStruct
+        | DestructureTuple | PackLength | ScalarPackIndex | DynamicPackIndex | PackPackIndex
+        | TuplePackElementAddr | MarkDependence => Some(Matching::Exact),
+        Upcast | UncheckedRefCast | ClassMethod | SuperMethod | ObjcMethod | RefToRawPointer | RefToUnmanaged
+        | BridgeObjectToWord | ClassifyBridgeObject | UncheckedTrivialBitCast => Some(Matching::ThroughCopies),
+        StructExtract | TupleExtract | SelectEnum => {
+            let is_trivial = ownership.kind(function, function.result(inst)?) == Some(OwnershipKind::None);
+            Some(if is_trivial { Matching::ThroughCopies } else { Matching::Exact })
+        }
+        // With ownership, the address is valid only in the scopes around it, which nothing here names.
+        PointerToAddress => exact_if(!function.has_ownership()),
+        GlobalAddr => exact_if(!may_have_side_effects(function, facts, inst)),
+        ValueMetatype | ExistentialMetatype => exact_if(function.operands(inst).iter().all(is_object)),
+        Builtin => {
+            let builtin = self::Builtin::of(function, inst)?;
+            exact_if(builtin.base == "once" || builtin.is_pure() && builtin.base != "onFastPath")
+        }
+        Apply => is_repeatable_call(function, facts, function.apply_site(inst)?).then_some(Matching::ThroughCopies),
+        _ => None,
+    }
+}
+
+/// Whether a call gives the same again, and does nothing that a second time would add to.
+fn is_repeatable_call(function: &Function, facts: &Facts, call: ApplySite) -> bool {
+    let Some(callee) = direct_callee(function, facts, call) else { return false };
+    let is_repeatable = callee.has_attribute("global_init") && call.arguments.is_empty()
+        || callee.has_attribute("readnone")
+        || super::effects::is_function_of_arguments(callee, function.has_ownership());
+    // Without ownership, nothing says how to make up for the retains and releases of the second call.
+    is_repeatable
+        && plain_callee_type(facts, call)
+            .is_some_and(|ty| function.has_ownership() || !gives_ownership(ty) && !takes_over_arguments(ty))
+}

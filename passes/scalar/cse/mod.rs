@@ -1,0 +1,104 @@
+//! Common subexpression elimination.
+//!
+//! ```text
+//! %1 = struct_extract %0, #Int._value       %1 = struct_extract %0, #Int._value
+//! %2 = struct_extract %0, #Int._value
+//! %3 = builtin "xor_Int64"(%1, %2)          %2 = builtin "xor_Int64"(%1, %1)
+//! ```
+//!
+//! Blocks are visited down the dominator tree. An instruction gives way to a value that it merely
+//! rebuilds, or to an identical instruction that dominates it. What that leaves unused is erased.
+
+mod available;
+mod candidates;
+mod existentials;
+mod replace;
+mod simplify;
+mod unused;
+
+use available::Available;
+use existentials::Renames;
+use simplify::KnownCases;
+
+use crate::analysis::ownership::Ownership;
+use crate::analysis::{Dominators, Facts};
+use crate::ir::{Block, Function, InstId, Opcode};
+use crate::pipeline::FunctionContext;
+
+pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
+    let (facts, entry) = (cx.facts, function.entry());
+    let dominators = function.blocks().nth(1).map(|_| facts.get::<Dominators>(function));
+    let order = dominators.as_ref().map_or(entry.as_slice(), |tree| tree.preorder());
+    let ownership = Ownership::new(facts);
+    let mut walk = Walk {
+        facts,
+        ownership: &ownership,
+        available: Available::new(dominators.clone()),
+        cases: KnownCases::default(),
+        renames: Renames::default(),
+        opens_addresses: false,
+        merged: 0,
+        simplified: 0,
+    };
+    order.iter().for_each(|&block| walk.visit_block(function, block));
+    if let Some(tree) = dominators.as_ref().filter(|_| !walk.renames.is_empty()) {
+        let unreachable: Vec<Block> = function.blocks().filter(|&block| !tree.contains(block)).collect();
+        unreachable.into_iter().for_each(|block| walk.renames.apply_to_block(function, block));
+    }
+    cx.report.count("instructions merged", walk.merged);
+    cx.report.count("instructions simplified", walk.simplified);
+    cx.report.count("unused instructions removed", unused::remove(function, facts, &ownership, order));
+    if walk.opens_addresses {
+        cx.report.count("calls redirected", existentials::redirect_calls(function, facts));
+    }
+}
+
+struct Walk<'a> {
+    facts: &'a Facts<'a>,
+    ownership: &'a Ownership<'a>,
+    available: Available,
+    cases: KnownCases,
+    renames: Renames,
+    opens_addresses: bool,
+    merged: usize,
+    simplified: usize,
+}
+
+impl Walk<'_> {
+    fn visit_block(&mut self, function: &mut Function, block: Block) {
+        self.renames.apply_to_arguments(function, block);
+        let mut next = function.first_inst(block);
+        while let Some(inst) = next {
+            next = function.next_inst(inst);
+            self.renames.apply(function, inst);
+            match function.opcode(inst) {
+                Opcode::SwitchEnum => self.cases.learn(function, self.facts, inst),
+                Opcode::CopyValue | Opcode::BeginBorrow => self.available.note_copy(function, inst),
+                Opcode::OpenExistentialAddr => self.opens_addresses = true,
+                _ => self.visit(function, inst),
+            }
+        }
+    }
+
+    fn visit(&mut self, function: &mut Function, inst: InstId) {
+        let (facts, ownership) = (self.facts, self.ownership);
+        if let Some(value) = simplify::existing_value(function, facts, &self.cases, inst)
+            && replace::with_value(function, ownership, inst, value)
+        {
+            self.simplified += 1;
+            return;
+        }
+        let Some(matching) = candidates::matching(function, facts, ownership, inst) else { return };
+        let (earlier, slot) = self.available.find(function, facts, inst, matching);
+        let Some(earlier) = earlier else { return slot.fill(inst) };
+        let opened = function.form(inst).opened_type().zip(function.form(earlier).opened_type());
+        match replace::with_earlier(function, facts, ownership, inst, earlier) {
+            Some(survivor) => {
+                slot.fill(survivor);
+                self.renames.extend(opened);
+                self.merged += 1;
+            }
+            None => slot.fill(inst),
+        }
+    }
+}

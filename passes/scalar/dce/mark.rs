@@ -1,0 +1,246 @@
+//! Finding what is live.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::control::ControlDependence;
+use super::loops::is_counted;
+use super::roles::{Role, role};
+use crate::analysis::ownership::Ownership;
+use crate::analysis::{Cfg, Facts, PostDominators};
+use crate::ir::{Block, Definition, Function, InstId, Opcode, Table, TypeDependencies, Use, Value};
+use crate::pipeline::{Remark, Report};
+
+/// What has to stay.
+#[derive(Default)]
+pub(super) struct Live {
+    pub(super) insts: Table<InstId, bool>,
+    pub(super) values: Table<Value, bool>,
+    /// The blocks that a dead branch may not jump over.
+    pub(super) blocks: Table<Block, bool>,
+    /// Uses that end a live value's lifetime. If the user is dead, the lifetime must end in its place.
+    pub(super) handovers: Vec<Use>,
+    /// Takes from memory. If one is dead, the value must be destroyed where it lies.
+    pub(super) takes: Vec<InstId>,
+}
+
+enum Work {
+    Inst(InstId),
+    Value(Value),
+    Block(Block),
+}
+
+pub(super) struct Marker<'a> {
+    pub(super) function: &'a Function,
+    pub(super) facts: &'a Facts<'a>,
+    pub(super) ownership: &'a Ownership<'a>,
+    pub(super) live: Live,
+    /// The blocks whose arguments with ownership are all live.
+    pub(super) pinned_blocks: Table<Block, bool>,
+    /// The borrow scopes that stay with all their reborrows.
+    pub(super) whole_scopes: Table<Value, bool>,
+    local_types: Rc<TypeDependencies>,
+    /// The instructions that follow a value, as a list through `next_follower`.
+    first_follower: Table<Value, Option<InstId>>,
+    next_follower: Table<InstId, Option<InstId>>,
+    control: Option<ControlDependence>,
+    pending: Vec<Work>,
+}
+
+/// Marks what is live in a function with no unreachable blocks.
+pub(super) fn find_live(function: &Function, facts: &Facts, ownership: &Ownership, report: &mut Report) -> Live {
+    let mut marker = Marker {
+        function,
+        facts,
+        ownership,
+        live: Live {
+            insts: Table::filled(false, function.inst_capacity()),
+            values: Table::filled(false, function.value_capacity()),
+            ..Live::default()
+        },
+        pinned_blocks: Table::default(),
+        whole_scopes: Table::default(),
+        local_types: facts.get(function),
+        first_follower: Table::default(),
+        next_follower: Table::default(),
+        control: None,
+        pending: Vec::new(),
+    };
+    marker.mark_effects();
+    if function.blocks().nth(1).is_some() {
+        marker.mark_branches(report);
+    }
+    marker.live
+}
+
+impl Marker<'_> {
+    /// Goes backwards, so that most values are known to be live before their own role has to be worked out.
+    fn mark_effects(&mut self) {
+        let function = self.function;
+        let blocks: SmallVec<[Block; 8]> = function.blocks().collect();
+        let mut destroys = Vec::new();
+        for inst in blocks.into_iter().rev().flat_map(|block| function.block_insts_reversed(block)) {
+            match function.opcode(inst) {
+                Opcode::DestroyValue => destroys.push(inst),
+                _ if function.has_ownership() && self.classify_owned(inst) => {}
+                _ => self.classify(inst),
+            }
+            self.propagate();
+        }
+        let parameters = function.entry().into_iter().flat_map(|entry| function.argument_values(entry));
+        parameters.for_each(|parameter| self.mark_value(parameter));
+        self.propagate();
+        destroys.into_iter().for_each(|destroy| self.classify(destroy));
+        self.propagate();
+    }
+
+    fn classify(&mut self, inst: InstId) {
+        if self.live.insts[inst] {
+            return;
+        }
+        match role(self.function, self.facts, inst) {
+            Role::Follows(value) if !self.live.values[value] => {
+                self.next_follower[inst] = self.first_follower[value].replace(inst);
+            }
+            Role::Effect | Role::Follows(_) => self.mark_inst(inst),
+            Role::Optional => {}
+        }
+    }
+
+    /// Marks the branches that live blocks depend on, and those that may keep the function from ending.
+    fn mark_branches(&mut self, report: &mut Report) {
+        let (function, facts) = (self.function, self.facts);
+        let is_open = |block| {
+            function.successors(block).len() > 1 && function.terminator(block).is_some_and(|end| !self.live.insts[end])
+        };
+        if !function.blocks().any(is_open) {
+            return;
+        }
+        let (cfg, tree) = (facts.get::<Cfg>(function), facts.get::<PostDominators>(function));
+        self.control = Some(ControlDependence::new(function, &tree));
+        self.pending.extend(function.blocks().filter(|&block| self.live.blocks[block]).map(Work::Block));
+        for block in function.blocks() {
+            if function.successors(block).iter().any(|&target| !tree.contains(target)) {
+                self.mark_terminator(block);
+            }
+        }
+        self.propagate();
+        for block in function.blocks() {
+            let may_spin = |&target: &Block| {
+                cfg.rank(target) <= cfg.rank(block) && !is_counted(function, facts, block, target)
+            };
+            let Some(end) = function.terminator(block).filter(|&end| !self.live.insts[end]) else { continue };
+            if function.successors(block).iter().any(may_spin) {
+                self.mark_inst(end);
+                if report.wants_remarks() && self.is_idle_loop(block) {
+                    report.remark(|| Remark::new(function, end, "unused loop stays: it may never end"));
+                }
+                self.propagate();
+            }
+        }
+    }
+
+    /// Whether a back edge leads to a branch that nothing else needs.
+    fn is_idle_loop(&self, latch: Block) -> bool {
+        self.function.successors(latch).iter().any(|&header| {
+            self.function.successors(header).len() > 1 && (header == latch || !self.live.blocks[header])
+        })
+    }
+
+    fn propagate(&mut self) {
+        let mut deciders = Vec::new();
+        while let Some(work) = self.pending.pop() {
+            match work {
+                Work::Inst(inst) => self.visit_inst(inst),
+                Work::Value(value) => self.visit_value(value),
+                Work::Block(block) => {
+                    self.control.iter_mut().for_each(|control| control.take_deciders(block, &mut deciders));
+                    deciders.drain(..).for_each(|decider| self.mark_terminator(decider));
+                }
+            }
+        }
+    }
+
+    pub(super) fn mark_inst(&mut self, inst: InstId) {
+        if !std::mem::replace(&mut self.live.insts[inst], true) {
+            self.pending.push(Work::Inst(inst));
+        }
+    }
+
+    pub(super) fn mark_value(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.live.values[value], true) {
+            self.pending.push(Work::Value(value));
+        }
+    }
+
+    pub(super) fn mark_block(&mut self, block: Block) {
+        if !std::mem::replace(&mut self.live.blocks[block], true) {
+            self.pending.push(Work::Block(block));
+        }
+    }
+
+    fn mark_terminator(&mut self, block: Block) {
+        self.function.terminator(block).into_iter().for_each(|end| self.mark_inst(end));
+    }
+
+    fn visit_inst(&mut self, inst: InstId) {
+        let function = self.function;
+        self.mark_block(function.block_of(inst));
+        // A branch's arguments are live only if those that receive them are.
+        let operands = function.operands(inst);
+        match function.opcode(inst) {
+            Opcode::Br => {}
+            Opcode::CondBr => self.mark_value(operands[0]),
+            _ => {
+                let arguments = function.targets(inst).iter().flat_map(|&target| function.argument_values(target));
+                let values = operands.iter().chain(function.results(inst)).copied().chain(arguments);
+                values.for_each(|value| self.mark_value(value));
+            }
+        }
+        if !self.local_types.is_empty() {
+            let definitions: SmallVec<[Value; 2]> = self.local_types.definitions_for(function, inst).collect();
+            definitions.into_iter().for_each(|definition| self.mark_value(definition));
+        }
+    }
+
+    fn visit_value(&mut self, value: Value) {
+        match self.function.definition(value) {
+            Definition::Result(inst, _) => self.mark_inst(inst),
+            Definition::Argument(block, _) if Some(block) == self.function.entry() => {}
+            Definition::Argument(block, index) => {
+                self.mark_incoming(block, index as usize);
+                self.mark_written_type(value);
+            }
+            Definition::Undef => return self.mark_written_type(value),
+        }
+        let mut follower = self.first_follower[value];
+        while let Some(inst) = follower {
+            self.mark_inst(inst);
+            follower = self.next_follower[inst];
+        }
+        if self.function.has_ownership() {
+            self.keep_lifetime_complete(value);
+        }
+    }
+
+    fn mark_incoming(&mut self, block: Block, index: usize) {
+        let function = self.function;
+        self.mark_block(block);
+        let cfg = self.facts.get::<Cfg>(function);
+        for end in cfg.predecessors(block).filter_map(|source| function.terminator(source)) {
+            self.mark_inst(end);
+            if matches!(function.opcode(end), Opcode::Br | Opcode::CondBr) {
+                for edge in (0..function.targets(end).len()).filter(|&edge| function.targets(end)[edge] == block) {
+                    function.branch_arguments(end, edge).get(index).into_iter().for_each(|&it| self.mark_value(it));
+                }
+            }
+        }
+    }
+
+    fn mark_written_type(&mut self, value: Value) {
+        for local in self.function.written_type(value).into_iter().flat_map(|ty| ty.local_types()) {
+            self.local_types.definition(local).into_iter().for_each(|definition| self.mark_value(definition));
+        }
+    }
+}

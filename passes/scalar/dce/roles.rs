@@ -1,0 +1,77 @@
+//! What makes each kind of instruction live.
+
+use super::super::purity::{is_removable, literal};
+use super::loops::checked_counter_step;
+use crate::analysis::{Cfg, Facts};
+use crate::ir::{Definition, Function, Inst, InstId, Opcode, StoreQualifier, Value};
+use crate::transform::lifetimes::is_copyable;
+
+/// When an instruction has to stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Always.
+    Effect,
+    /// If a result is used or, for a branch, if it decides about something live.
+    Optional,
+    /// If this value is live.
+    Follows(Value),
+}
+
+pub(super) fn role(function: &Function, facts: &Facts, inst: InstId) -> Role {
+    use Opcode::*;
+    let operand = function.operands(inst).first().copied();
+    let follows_if = |condition: &dyn Fn(Value) -> bool| {
+        operand.filter(|&value| !function.is_undef(value) && condition(value)).map_or(Role::Effect, Role::Follows)
+    };
+    let is_slot = |address| function.defining_opcode(address) == Some(AllocStack);
+    match function.opcode(inst) {
+        Br | CondBr | SwitchEnum | SwitchValue | DebugValue => Role::Optional,
+        EndBorrow | EndAccess => follows_if(&|_| true),
+        DestroyValue => follows_if(&|value| is_copyable(function, facts, value)),
+        EndLifetime => follows_if(&|value| is_always_undef(function, facts, value)),
+        FixLifetime => follows_if(&|value| is_trivial_object(function, facts, value)),
+        DeallocStack => follows_if(&is_slot),
+        AllocStack | LoadBorrow => Role::Optional,
+        BeginAccess if !function.form(inst).has_attribute("deinit") => Role::Optional,
+        Store => match function.view(inst) {
+            Inst::Store { dest, qualifier: StoreQualifier::Unqualified | StoreQualifier::Trivial, .. }
+                if is_slot(dest) =>
+            {
+                Role::Follows(dest)
+            }
+            _ => Role::Effect,
+        },
+        CondFail if operand.and_then(|condition| literal(function, condition)) == Some(0) => Role::Optional,
+        CondFail => checked_counter_step(function, facts, inst).map_or(Role::Effect, Role::Follows),
+        _ if is_removable(function, facts, inst) => Role::Optional,
+        _ => Role::Effect,
+    }
+}
+
+fn is_trivial_object(function: &Function, facts: &Facts, value: Value) -> bool {
+    let ty = facts.value_type(function, value).filter(|ty| !ty.is_address() && ty.as_function().is_none());
+    ty.and_then(|ty| facts.types.is_trivial(ty)) == Some(true)
+}
+
+/// Whether a few branches show that a block argument never holds a real value.
+fn is_always_undef(function: &Function, facts: &Facts, value: Value) -> bool {
+    const LIMIT: usize = 16;
+    let mut pending = vec![value];
+    for _ in 0..LIMIT {
+        match pending.pop().map(|value| function.definition(value)) {
+            None => return true,
+            Some(Definition::Undef) => {}
+            Some(Definition::Argument(block, index)) if Some(block) != function.entry() => {
+                for source in facts.get::<Cfg>(function).predecessors(block).take(LIMIT) {
+                    let branch = function.terminator(source).filter(|&end| function.opcode(end) == Opcode::Br);
+                    let Some(&passed) = branch.and_then(|end| function.operands(end).get(index as usize)) else {
+                        return false;
+                    };
+                    pending.push(passed);
+                }
+            }
+            Some(_) => return false,
+        }
+    }
+    false
+}
