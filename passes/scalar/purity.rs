@@ -28,7 +28,7 @@ pub(super) fn is_removable(function: &Function, facts: &Facts, inst: InstId) -> 
 fn always_succeeds(function: &Function, facts: &Facts, cast: InstId) -> bool {
     let type_of = |values: &[Value]| facts.value_type(function, *values.first()?);
     type_of(function.operands(cast)).zip(type_of(function.results(cast))).is_some_and(|(source, target)| {
-        facts.types.is_class(source) && (source == target || target.builtin_name() == Some("NativeObject"))
+        facts.types.class_facts(source).is_some() && (source == target || target.builtin_name() == Some("NativeObject"))
     })
 }
 

@@ -4,7 +4,8 @@ use super::super::purity::{direct_callee, gives_ownership, plain_callee_type, ta
 use crate::analysis::Facts;
 use crate::analysis::behavior::{Builtin, may_have_side_effects};
 use crate::analysis::ownership::{Ownership, OwnershipKind};
-use crate::ir::{ApplySite, Function, InstId, Opcode, Value};
+use crate::ir::effects::EffectSet;
+use crate::ir::{ApplySite, Function, Header, InstId, Opcode, Value};
 
 /// When operands count as the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,9 +56,15 @@ fn is_repeatable_call(function: &Function, facts: &Facts, call: ApplySite) -> bo
     let Some(callee) = direct_callee(function, facts, call) else { return false };
     let is_repeatable = callee.has_attribute("global_init") && call.arguments.is_empty()
         || callee.has_attribute("readnone")
-        || super::effects::is_function_of_arguments(callee, function.has_ownership());
+        || has_no_effects(function, callee);
     // Without ownership, nothing says how to make up for the retains and releases of the second call.
     is_repeatable
         && plain_callee_type(facts, call)
             .is_some_and(|ty| function.has_ownership() || !gives_ownership(ty) && !takes_over_arguments(ty))
+}
+
+/// With ownership on both sides, a callee's copies can only end up in its result, which the caller can copy too.
+fn has_no_effects(caller: &Function, callee: &Header) -> bool {
+    let harmless = EffectSet::COPY.when(caller.has_ownership() && callee.has_attribute("ossa"));
+    callee.effects.side_effects().is_some_and(|effects| (effects.total() - harmless).is_empty())
 }

@@ -62,7 +62,8 @@ fn stored_part(function: &Function, facts: &Facts, projection: InstId) -> Option
 }
 
 fn field_index(function: &Function, facts: &Facts, aggregate: Value, field: Symbol) -> Option<usize> {
-    facts.types.field_index(facts.value_type(function, aggregate)?, field)
+    let (fields, name) = (facts.types.fields(facts.value_type(function, aggregate)?)?, field.rsplit('.').next()?);
+    fields.iter().position(|field| field.name == name)
 }
 
 /// The aggregate whose parts, in order, are all the operands of a `struct` or `tuple`.

@@ -50,7 +50,7 @@ pub(super) fn role(function: &Function, facts: &Facts, inst: InstId) -> Role {
 
 fn is_trivial_object(function: &Function, facts: &Facts, value: Value) -> bool {
     let ty = facts.value_type(function, value).filter(|ty| !ty.is_address() && ty.as_function().is_none());
-    ty.and_then(|ty| facts.types.is_trivial(ty)) == Some(true)
+    ty.is_some_and(|ty| facts.types.layout(ty).is_trivial())
 }
 
 /// Whether a few branches show that a block argument never holds a real value.

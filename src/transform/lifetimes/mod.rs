@@ -142,5 +142,5 @@ impl LifetimeTail<'_> {
 
 /// Whether a value is known to be copyable, so that it has no `deinit` of its own.
 pub fn is_copyable(function: &Function, facts: &Facts, value: Value) -> bool {
-    facts.value_type(function, value).and_then(|ty| facts.types.is_noncopyable(ty)) == Some(false)
+    facts.value_type(function, value).is_some_and(|ty| facts.types.layout(ty).is_copyable())
 }
