@@ -15,11 +15,13 @@ pub(super) fn is_removable(function: &Function, facts: &Facts, inst: InstId) -> 
         BeginBorrow | MoveValue => form.attributes().next().is_none(),
         MarkUninitialized | MarkUnresolvedNonCopyableValue | MarkUnresolvedReferenceBinding => false,
         ExplicitCopyValue | DropDeinit | EndCowMutation | UncheckedOwnershipConversion => false,
+        // These only read memory, or not even that, yet they start or end something.
+        AllocStack | AllocVector | AllocPack | AllocPackMetadata | AllocRef | AllocRefDynamic | AllocBox
+        | AllocExistentialBox | PartialApply | BeginDeallocRef | EndInitLetRef | LoadWeak | LoadUnowned => false,
         FunctionRef | IntegerLiteral | GlobalAddr | CopyValue => true,
         Builtin if form.string().is_some_and(|name| name == "onFastPath") => false,
         UnconditionalCheckedCast => always_succeeds(function, facts, inst),
         Apply => function.apply_site(inst).is_some_and(|call| is_removable_call(function, facts, call)),
-        PartialApply => false,
         _ => !may_have_side_effects(function, facts, inst),
     }
 }
@@ -77,4 +79,9 @@ pub(super) fn literal(function: &Function, value: Value) -> Option<i128> {
 pub(super) fn defining_builtin(function: &Function, value: Value) -> Option<(&'static str, &[Value])> {
     let inst = function.defining_inst(value)?;
     Some((Builtin::of(function, inst)?.base, function.operands(inst)))
+}
+
+/// Whether a value is an argument of the function.
+pub(super) fn is_parameter(function: &Function, value: Value) -> bool {
+    function.argument(value).is_some() && function.defining_block(value) == function.entry()
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::analysis::{Dominators, Facts};
-use crate::ir::types::{Convention, Parameter};
+use crate::ir::types::{Convention, Parameter, Type};
 use crate::ir::{Block, Form, Function, InstId, LocalType, Opcode, Symbol, Value, WrittenType};
 use crate::sym;
 
@@ -134,7 +134,7 @@ impl WitnessCall {
         let (existential, uuid) = (function.operands(opening)[0], function.form(opening).opened_type()?);
         let signature = facts.types.callee_signature(call.form)?;
         let others = signature.arguments.iter().rev().skip(1).map(|slot| slot.ty);
-        let is_self_alone = !others.chain([signature.result_type]).any(|ty| ty.has_opened_type())
+        let is_self_alone = !others.chain([signature.result_type]).any(|ty| ty.is_none_or(Type::has_opened_type))
             && function.form(method).local_types() == [LocalType::Opened(uuid)];
         is_self_alone.then_some(Self { inst, method, existential, opened, uuid })
     }

@@ -7,7 +7,7 @@
 //! ```
 //!
 //! Blocks are visited down the dominator tree. An instruction gives way to a value that it merely
-//! rebuilds, or to an identical instruction that dominates it. What that leaves unused is erased.
+//! rebuilds, or to an identical instruction that dominates it. One with no uses is erased.
 
 mod available;
 mod candidates;
@@ -19,6 +19,7 @@ mod unused;
 use available::Available;
 use existentials::Renames;
 use simplify::KnownCases;
+use unused::Unused;
 
 use crate::analysis::ownership::Ownership;
 use crate::analysis::{Dominators, Facts};
@@ -36,9 +37,11 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
         available: Available::new(dominators.clone()),
         cases: KnownCases::default(),
         renames: Renames::default(),
+        unused: Unused::default(),
         opens_addresses: false,
         merged: 0,
         simplified: 0,
+        removed: 0,
     };
     order.iter().for_each(|&block| walk.visit_block(function, block));
     if let Some(tree) = dominators.as_ref().filter(|_| !walk.renames.is_empty()) {
@@ -47,7 +50,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     }
     cx.report.count("instructions merged", walk.merged);
     cx.report.count("instructions simplified", walk.simplified);
-    cx.report.count("unused instructions removed", unused::remove(function, facts, &ownership, order));
+    cx.report.count("unused instructions removed", walk.removed);
     if walk.opens_addresses {
         cx.report.count("calls redirected", existentials::redirect_calls(function, facts));
     }
@@ -59,9 +62,11 @@ struct Walk<'a> {
     available: Available,
     cases: KnownCases,
     renames: Renames,
+    unused: Unused,
     opens_addresses: bool,
     merged: usize,
     simplified: usize,
+    removed: usize,
 }
 
 impl Walk<'_> {
@@ -72,6 +77,7 @@ impl Walk<'_> {
             next = function.next_inst(inst);
             self.renames.apply(function, inst);
             match function.opcode(inst) {
+                _ if self.unused.erase(function, self.facts, self.ownership, inst) => self.removed += 1,
                 Opcode::SwitchEnum => self.cases.learn(function, self.facts, inst),
                 Opcode::CopyValue | Opcode::BeginBorrow => self.available.note_copy(function, inst),
                 Opcode::OpenExistentialAddr => self.opens_addresses = true,
@@ -92,6 +98,10 @@ impl Walk<'_> {
         let (earlier, slot) = self.available.find(function, facts, inst, matching);
         let Some(earlier) = earlier else { return slot.fill(inst) };
         let opened = function.form(inst).opened_type().zip(function.form(earlier).opened_type());
+        if let (Some(_), Some(result)) = (opened, function.result(inst)) {
+            // The earlier opening must not inherit a spelling with this one's name in it.
+            function.set_written_type(result, None);
+        }
         match replace::with_earlier(function, facts, ownership, inst, earlier) {
             Some(survivor) => {
                 slot.fill(survivor);

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::super::purity::is_parameter;
 use crate::analysis::ownership::{Ownership, OwnershipKind};
 use crate::analysis::{Cfg, Facts};
 use crate::ir::{Block, Function, InstId, Opcode, Position, Value};
@@ -122,10 +123,9 @@ fn side_exits(function: &Function, facts: &Facts, top: Block, mut bottom: Block)
 fn hoist(function: &mut Function, facts: &Facts, ownership: &Ownership, later: InstId, earlier: InstId) -> Option<InstId> {
     let (result, old) = (copyable_result(function, facts, later)?, function.result(earlier)?);
     let &[source] = function.operands(later) else { return None };
-    let is_parameter = function.argument(source).is_some() && function.defining_block(source) == function.entry();
     let consumed = consumed(function, ownership, earlier)?;
     let is_owned = ownership.kind(function, old) == Some(OwnershipKind::Owned);
-    if !is_parameter || function.opcode(later) == Opcode::Apply || !is_owned && reaches_branch(function, old) {
+    if !is_parameter(function, source) || function.opcode(later) == Opcode::Apply || !is_owned && reaches_branch(function, old) {
         return None;
     }
     function.move_inst(later, Position::Before(earlier));

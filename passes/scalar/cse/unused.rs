@@ -6,33 +6,43 @@ use super::super::purity::is_removable;
 use super::replace::{consumed, strongest_kind};
 use crate::analysis::Facts;
 use crate::analysis::ownership::{Ownership, OwnershipKind};
-use crate::ir::{Block, Function, InstId, LocalType, Opcode, Value};
+use crate::ir::{Function, InstId, LocalType, Opcode, Use, Value};
 
-/// Goes backwards through `order`, in which definitions come before their uses. Returns how many it erased.
-pub(super) fn remove(function: &mut Function, facts: &Facts, ownership: &Ownership, order: &[Block]) -> usize {
-    let mut mentioned: Option<FxHashSet<LocalType>> = None;
-    let mut removed = 0;
-    for &block in order.iter().rev() {
-        let mut previous = function.terminator(block);
-        while let Some(inst) = previous {
-            previous = function.previous_inst(inst);
-            if !is_unused(function, facts, ownership, inst) {
-                continue;
-            }
-            let defines_type_in_use = function.form(inst).opened_type().is_some_and(|uuid| {
-                mentioned.get_or_insert_with(|| mentioned_types(function)).contains(&LocalType::Opened(uuid))
-            });
-            if !defines_type_in_use {
-                function.erase(inst);
-                removed += 1;
-            }
+/// Erases instructions that are unused when the walk gets to them. What that leaves unused is for `dce`.
+#[derive(Default)]
+pub(super) struct Unused {
+    mentioned_types: Option<FxHashSet<LocalType>>,
+}
+
+impl Unused {
+    /// Erases an instruction if nothing needs it, and says whether it did.
+    pub(super) fn erase(&mut self, function: &mut Function, facts: &Facts, ownership: &Ownership, inst: InstId) -> bool {
+        let mut is_mentioned = |uuid| {
+            self.mentioned_types.get_or_insert_with(|| mentioned_types(function)).contains(&LocalType::Opened(uuid))
+        };
+        if is_only_destroyed(function, ownership, inst) {
+            let destroys: Vec<Use> = function.uses(function.results(inst)[0]).collect();
+            destroys.into_iter().for_each(|destroy| function.set_operand(destroy, function.operands(inst)[0]));
+        } else if !is_unused(function, facts, ownership, inst) || function.form(inst).opened_type().is_some_and(&mut is_mentioned) {
+            return false;
         }
+        function.erase(inst);
+        true
     }
-    removed
+}
+
+/// Whether an instruction casts an owned reference for nothing but its destroys, which can take the original.
+fn is_only_destroyed(function: &Function, ownership: &Ownership, inst: InstId) -> bool {
+    matches!(function.opcode(inst), Opcode::Upcast | Opcode::UncheckedRefCast)
+        && function.result(inst).is_some_and(|result| {
+            function.users(result).all(|user| function.opcode(user) == Opcode::DestroyValue)
+                && ownership.kind(function, function.operands(inst)[0]) == Some(OwnershipKind::Owned)
+        })
 }
 
 fn is_unused(function: &Function, facts: &Facts, ownership: &Ownership, inst: InstId) -> bool {
-    !function.results(inst).iter().any(|&result| function.is_used(result))
+    !function.results(inst).is_empty()
+        && !function.results(inst).iter().any(|&result| function.is_used(result))
         && is_removable(function, facts, inst)
         && function.opcode(inst) != Opcode::Borrowed
         && strongest_kind(function, ownership, inst).is_some_and(|kind| kind != OwnershipKind::Owned)

@@ -1,6 +1,6 @@
 //! Loop counters, and the loops that they are sure to end.
 
-use super::super::purity::{defining_builtin, literal};
+use super::super::purity::{defining_builtin, is_parameter, literal};
 use crate::analysis::{Cfg, Dominators, Facts};
 use crate::ir::{Block, Definition, Function, Inst, InstId, Opcode, Value};
 
@@ -34,7 +34,7 @@ fn incremented_argument(function: &Function, sum: Value) -> Option<Value> {
         return None;
     };
     let counter = unwrapped(function, counter);
-    let is_phi = function.argument(counter).is_some() && function.defining_block(counter) != function.entry();
+    let is_phi = function.argument(counter).is_some() && !is_parameter(function, counter);
     (is_phi && literal(function, step) == Some(1)).then_some(counter)
 }
 

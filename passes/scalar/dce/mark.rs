@@ -11,6 +11,7 @@ use crate::analysis::ownership::Ownership;
 use crate::analysis::{Cfg, Facts, PostDominators};
 use crate::ir::{Block, Definition, Function, InstId, Opcode, Table, TypeDependencies, Use, Value};
 use crate::pipeline::{Remark, Report};
+use crate::transform::lifetimes::is_copyable;
 
 /// What has to stay.
 #[derive(Default)]
@@ -70,6 +71,7 @@ pub(super) fn find_live(function: &Function, facts: &Facts, ownership: &Ownershi
     marker.mark_effects();
     if function.blocks().nth(1).is_some() {
         marker.mark_branches(report);
+        marker.keep_unmerged_destroys();
     }
     marker.live
 }
@@ -91,7 +93,13 @@ impl Marker<'_> {
         let parameters = function.entry().into_iter().flat_map(|entry| function.argument_values(entry));
         parameters.for_each(|parameter| self.mark_value(parameter));
         self.propagate();
-        destroys.into_iter().for_each(|destroy| self.classify(destroy));
+        for destroy in destroys {
+            // The destroys of a live value have been seen to. That of a noncopyable one may run a `deinit`.
+            let value = function.operands(destroy)[0];
+            if !function.has_ownership() || !self.live.values[value] && !is_copyable(function, self.facts, value) {
+                self.mark_inst(destroy);
+            }
+        }
         self.propagate();
     }
 

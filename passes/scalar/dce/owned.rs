@@ -1,9 +1,10 @@
 //! What else is live in a function with ownership, where every lifetime must end, and not too early.
 
 use super::mark::Marker;
-use crate::analysis::Cfg;
+use super::super::purity::is_parameter;
+use crate::analysis::{Cfg, Facts};
 use crate::analysis::ownership::{OwnershipKind, UseKind, borrowed_phi, phi_uses};
-use crate::ir::{Block, Function, InstId, LoadQualifier, Opcode, OperandOwnership, Use, Value};
+use crate::ir::{Block, Function, InstId, LoadQualifier, Opcode, Use, Value};
 use crate::transform::lifetimes::{LifetimeTail, is_copyable};
 
 /// How far a value is traced back through projections and borrows.
@@ -52,7 +53,7 @@ impl<'a> Marker<'a> {
         };
         std::iter::successors(Some(value), source).take(TRACE_LIMIT).any(|value| {
             function.argument(value).is_some_and(|argument| argument.has_attribute("guaranteed"))
-                && function.defining_block(value) == function.entry()
+                && is_parameter(function, value)
         })
     }
 
@@ -85,6 +86,12 @@ impl<'a> Marker<'a> {
         for operand in function.uses(value) {
             let user = function.user(operand);
             match function.opcode(user) {
+                Opcode::DestroyValue if is_parameter(function, value) && !self.live.insts[user] => {
+                    match shared_by_both_arms(function, self.facts, operand) {
+                        Some(block) => self.note_handover(operand, block),
+                        None => self.mark_inst(user),
+                    }
+                }
                 Opcode::DestroyValue | Opcode::EndBorrow | Opcode::EndLifetime => self.mark_inst(user),
                 Opcode::Borrowed if function.operand_index(operand) == 0 => self.mark_inst(user),
                 Opcode::Br => self.hand_over(operand),
@@ -94,11 +101,12 @@ impl<'a> Marker<'a> {
         }
     }
 
-    /// A guaranteed phi may live inside any other argument of its block.
+    /// A guaranteed phi with no `borrowed` instruction may live inside any other argument of its block.
     fn keep_neighbours(&mut self, phi: Value) {
         let function = self.function;
         let Some(block) = function.defining_block(phi) else { return };
-        if !std::mem::replace(&mut self.pinned_blocks[block], true) {
+        let names_its_owners = function.users(phi).any(|user| function.opcode(user) == Opcode::Borrowed);
+        if !names_its_owners && !std::mem::replace(&mut self.pinned_blocks[block], true) {
             let owners = function.arguments(block).iter().filter(|it| OwnershipKind::of_argument(it) != OwnershipKind::None);
             owners.for_each(|argument| self.mark_value(argument.value));
         }
@@ -113,13 +121,28 @@ impl<'a> Marker<'a> {
             return;
         }
         if use_kind.is_some_and(|kind| self.can_end_instead(operand, kind)) {
-            self.live.handovers.push(operand);
-            let shared = shared_by_both_arms(function, &self.facts.get(function), operand);
-            self.mark_block(shared.unwrap_or(function.block_of(user)));
+            let shared = shared_by_both_arms(function, self.facts, operand);
+            self.note_handover(operand, shared.unwrap_or(function.block_of(user)));
         } else if let Some(receiver) = receiver {
             self.mark_value(receiver);
         } else {
             self.mark_inst(user);
+        }
+    }
+
+    fn note_handover(&mut self, operand: Use, block: Block) {
+        self.live.handovers.push(operand);
+        self.mark_block(block);
+    }
+
+    /// Keeps the destroys that could have been merged, where their branch has turned out to be live.
+    pub(super) fn keep_unmerged_destroys(&mut self) {
+        let function = self.function;
+        for &operand in &self.live.handovers {
+            let branch = shared_by_both_arms(function, self.facts, operand).and_then(|it| function.terminator(it));
+            if function.opcode(function.user(operand)) == Opcode::DestroyValue {
+                self.live.insts[function.user(operand)] |= branch.is_none_or(|branch| self.live.insts[branch]);
+            }
         }
     }
 
@@ -143,19 +166,19 @@ impl<'a> Marker<'a> {
     }
 }
 
-/// The block whose `cond_br` leads to this use and to another, if each arm starts by forwarding the same
-/// value. Should the branch be dead, one destroy in its place does for both.
-pub(super) fn shared_by_both_arms(function: &Function, cfg: &Cfg, operand: Use) -> Option<Block> {
-    let user = function.user(operand);
+/// The block whose two-way branch leads to this use and to its twin, if each arm starts by consuming the
+/// same value. Should the branch be dead, one destroy in its place does for both.
+pub(super) fn shared_by_both_arms(function: &Function, facts: &Facts, operand: Use) -> Option<Block> {
+    let (user, cfg) = (function.user(operand), facts.get::<Cfg>(function));
     let source = cfg.single_predecessor(function.block_of(user))?;
-    let branch = function.terminator(source).filter(|&end| function.opcode(end) == Opcode::CondBr)?;
-    let forwards_it = |&arm: &Block| {
-        function.first_inst(arm).is_some_and(|first| {
+    let is_borrowing = |&inst: &InstId| matches!(function.opcode(inst), Opcode::BeginBorrow | Opcode::EndBorrow);
+    let consumes_it = |&arm: &Block| {
+        function.block_insts(arm).take(TRACE_LIMIT).find(|inst| !is_borrowing(inst)).is_some_and(|first| {
             function.operands(first) == [function.used_value(operand)]
                 && function.opcode(first) == function.opcode(user)
-                && function.opcode(first).operand_ownership(0) == OperandOwnership::Forward
                 && cfg.single_predecessor(arm).is_some()
         })
     };
-    function.targets(branch).iter().all(forwards_it).then_some(source)
+    let arms = function.successors(source);
+    (arms.len() == 2 && !function.opcode(user).is_terminator() && arms.iter().all(consumes_it)).then_some(source)
 }

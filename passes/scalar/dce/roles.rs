@@ -4,7 +4,6 @@ use super::super::purity::{is_removable, literal};
 use super::loops::checked_counter_step;
 use crate::analysis::{Cfg, Facts};
 use crate::ir::{Definition, Function, Inst, InstId, Opcode, StoreQualifier, Value};
-use crate::transform::lifetimes::is_copyable;
 
 /// When an instruction has to stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +26,6 @@ pub(super) fn role(function: &Function, facts: &Facts, inst: InstId) -> Role {
     match function.opcode(inst) {
         Br | CondBr | SwitchEnum | SwitchValue | DebugValue => Role::Optional,
         EndBorrow | EndAccess => follows_if(&|_| true),
-        DestroyValue => follows_if(&|value| is_copyable(function, facts, value)),
         EndLifetime => follows_if(&|value| is_always_undef(function, facts, value)),
         FixLifetime => follows_if(&|value| is_trivial_object(function, facts, value)),
         DeallocStack => follows_if(&is_slot),

@@ -97,7 +97,7 @@ fn end_orphaned_lifetimes(function: &mut Function, facts: &Facts, ownership: &Ow
     });
     for operand in orphans {
         let mut place = function.user(operand);
-        let branch = shared_by_both_arms(function, &cfg, operand).and_then(|block| function.terminator(block));
+        let branch = shared_by_both_arms(function, facts, operand).and_then(|block| function.terminator(block));
         if let Some(branch) = branch.filter(|&branch| !live.insts[branch]) {
             if function.targets(branch)[0] != function.block_of(place) {
                 continue;
