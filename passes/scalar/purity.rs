@@ -17,7 +17,9 @@ pub(super) fn is_removable(function: &Function, facts: &Facts, inst: InstId) -> 
         ExplicitCopyValue | DropDeinit | EndCowMutation | UncheckedOwnershipConversion => false,
         // These only read memory, or not even that, yet they start or end something.
         AllocStack | AllocVector | AllocPack | AllocPackMetadata | AllocRef | AllocRefDynamic | AllocBox
-        | AllocExistentialBox | PartialApply | BeginDeallocRef | EndInitLetRef | LoadWeak | LoadUnowned => false,
+        | AllocExistentialBox | PartialApply | BeginDeallocRef | EndInitLetRef | LoadWeak | LoadUnowned => {
+            false
+        }
         FunctionRef | IntegerLiteral | GlobalAddr | CopyValue => true,
         Builtin if form.string().is_some_and(|name| name == "onFastPath") => false,
         UnconditionalCheckedCast => always_succeeds(function, facts, inst),
@@ -30,7 +32,8 @@ pub(super) fn is_removable(function: &Function, facts: &Facts, inst: InstId) -> 
 fn always_succeeds(function: &Function, facts: &Facts, cast: InstId) -> bool {
     let type_of = |values: &[Value]| facts.value_type(function, *values.first()?);
     type_of(function.operands(cast)).zip(type_of(function.results(cast))).is_some_and(|(source, target)| {
-        facts.types.class_facts(source).is_some() && (source == target || target.builtin_name() == Some("NativeObject"))
+        facts.types.class_facts(source).is_some()
+            && (source == target || target.builtin_name() == Some("NativeObject"))
     })
 }
 
@@ -41,14 +44,19 @@ fn is_removable_call(function: &Function, facts: &Facts, call: ApplySite) -> boo
     if !(makes_literal || callee.has_attribute("readnone") || callee.has_attribute("readonly")) {
         return false;
     }
-    let returns = function.next_inst(call.inst).is_some_and(|next| function.opcode(next) != Opcode::Unreachable);
+    let returns =
+        function.next_inst(call.inst).is_some_and(|next| function.opcode(next) != Opcode::Unreachable);
     returns
         && plain_callee_type(facts, call)
             .is_some_and(|ty| !takes_over_arguments(ty) && (makes_literal || !gives_ownership(ty)))
 }
 
 /// The declaration of the function that a call names with `function_ref`.
-pub(super) fn direct_callee<'a>(function: &Function, facts: &Facts<'a>, call: ApplySite) -> Option<&'a Header> {
+pub(super) fn direct_callee<'a>(
+    function: &Function,
+    facts: &Facts<'a>,
+    call: ApplySite,
+) -> Option<&'a Header> {
     Some(&facts.summaries.function(function.referenced_function(call.callee)?)?.header)
 }
 
@@ -71,7 +79,9 @@ pub(super) fn gives_ownership(ty: &FunctionType) -> bool {
 
 /// The value of an `integer_literal` that is written in decimal.
 pub(super) fn literal(function: &Function, value: Value) -> Option<i128> {
-    let Inst::IntegerLiteral { digits, .. } = function.view(function.defining_inst(value)?) else { return None };
+    let Inst::IntegerLiteral { digits, .. } = function.view(function.defining_inst(value)?) else {
+        return None;
+    };
     digits.parse().ok()
 }
 

@@ -44,7 +44,13 @@ impl Available {
     }
 
     /// An instruction that dominates `inst` and computes the same, and the slot of both.
-    pub(super) fn find(&mut self, function: &Function, facts: &Facts, inst: InstId, matching: Matching) -> (Option<InstId>, Slot<'_>) {
+    pub(super) fn find(
+        &mut self,
+        function: &Function,
+        facts: &Facts,
+        inst: InstId,
+        matching: Matching,
+    ) -> (Option<InstId>, Slot<'_>) {
         let originals = &self.originals;
         let operands = |inst| {
             function.operands(inst).iter().map(move |&operand| match matching {
@@ -66,7 +72,10 @@ impl Available {
         let entry = self.latest.entry(hash, is_same, |entry| entry.0);
         let dominates = |&earlier: &InstId| {
             !function.is_erased(earlier)
-                && self.dominators.as_ref().is_none_or(|tree| tree.strictly_dominates(function, earlier, inst))
+                && self
+                    .dominators
+                    .as_ref()
+                    .is_none_or(|tree| tree.strictly_dominates(function, earlier, inst))
         };
         let earlier = if let Entry::Occupied(found) = &entry { Some(found.get().1) } else { None };
         (earlier.filter(dominates), Slot(hash, entry))

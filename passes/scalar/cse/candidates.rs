@@ -17,23 +17,75 @@ pub(super) enum Matching {
 }
 
 /// How to look for an instruction's equal; `None` if it cannot have one.
-pub(super) fn matching(function: &Function, facts: &Facts, ownership: &Ownership, inst: InstId) -> Option<Matching> {
+pub(super) fn matching(
+    function: &Function,
+    facts: &Facts,
+    ownership: &Ownership,
+    inst: InstId,
+) -> Option<Matching> {
     use Opcode::*;
     let is_object = |&value: &Value| facts.value_type(function, value).is_some_and(|ty| !ty.is_address());
     let exact_if = |condition: bool| condition.then_some(Matching::Exact);
     match function.opcode(inst) {
-        FunctionRef | IntegerLiteral | FloatLiteral | StringLiteral | Metatype | TypeValue | ObjcProtocol
-        | WitnessMethod | CondFail | Struct | Tuple | Enum | UncheckedEnumData | SelectValue
-        | StructElementAddr | TupleElementAddr | RefElementAddr | RefTailAddr | ProjectBox | IndexAddr
-        | TailAddr | IndexRawPointer | VectorBaseAddr | AddressToPointer | UncheckedAddrCast
-        | UncheckedBitwiseCast | RawPointerToRef | RefToUnowned | UnownedToRef | UnmanagedToRef
-        | ThinToThickFunction | ConvertFunction | RefToBridgeObject | BridgeObjectToRef
-        | ValueToBridgeObject | ThickToObjcMetatype | ObjcToThickMetatype | InitExistentialRef
-        | InitExistentialMetatype | OpenExistentialRef | OpenExistentialMetatype | DestructureStruct
-        | DestructureTuple | PackLength | ScalarPackIndex | DynamicPackIndex | PackPackIndex
-        | TuplePackElementAddr | MarkDependence => Some(Matching::Exact),
-        Upcast | UncheckedRefCast | ClassMethod | SuperMethod | ObjcMethod | RefToRawPointer | RefToUnmanaged
-        | BridgeObjectToWord | ClassifyBridgeObject | UncheckedTrivialBitCast => Some(Matching::ThroughCopies),
+        FunctionRef
+        | IntegerLiteral
+        | FloatLiteral
+        | StringLiteral
+        | Metatype
+        | TypeValue
+        | ObjcProtocol
+        | WitnessMethod
+        | CondFail
+        | Struct
+        | Tuple
+        | Enum
+        | UncheckedEnumData
+        | SelectValue
+        | StructElementAddr
+        | TupleElementAddr
+        | RefElementAddr
+        | RefTailAddr
+        | ProjectBox
+        | IndexAddr
+        | TailAddr
+        | IndexRawPointer
+        | VectorBaseAddr
+        | AddressToPointer
+        | UncheckedAddrCast
+        | UncheckedBitwiseCast
+        | RawPointerToRef
+        | RefToUnowned
+        | UnownedToRef
+        | UnmanagedToRef
+        | ThinToThickFunction
+        | ConvertFunction
+        | RefToBridgeObject
+        | BridgeObjectToRef
+        | ValueToBridgeObject
+        | ThickToObjcMetatype
+        | ObjcToThickMetatype
+        | InitExistentialRef
+        | InitExistentialMetatype
+        | OpenExistentialRef
+        | OpenExistentialMetatype
+        | DestructureStruct
+        | DestructureTuple
+        | PackLength
+        | ScalarPackIndex
+        | DynamicPackIndex
+        | PackPackIndex
+        | TuplePackElementAddr
+        | MarkDependence => Some(Matching::Exact),
+        Upcast
+        | UncheckedRefCast
+        | ClassMethod
+        | SuperMethod
+        | ObjcMethod
+        | RefToRawPointer
+        | RefToUnmanaged
+        | BridgeObjectToWord
+        | ClassifyBridgeObject
+        | UncheckedTrivialBitCast => Some(Matching::ThroughCopies),
         StructExtract | TupleExtract | SelectEnum => {
             let is_trivial = ownership.kind(function, function.result(inst)?) == Some(OwnershipKind::None);
             Some(if is_trivial { Matching::ThroughCopies } else { Matching::Exact })
@@ -46,7 +98,9 @@ pub(super) fn matching(function: &Function, facts: &Facts, ownership: &Ownership
             let builtin = self::Builtin::of(function, inst)?;
             exact_if(builtin.base == "once" || builtin.is_pure() && builtin.base != "onFastPath")
         }
-        Apply => is_repeatable_call(function, facts, function.apply_site(inst)?).then_some(Matching::ThroughCopies),
+        Apply => {
+            is_repeatable_call(function, facts, function.apply_site(inst)?).then_some(Matching::ThroughCopies)
+        }
         _ => None,
     }
 }

@@ -10,7 +10,8 @@ use crate::sym;
 
 /// The form of an opening, with a fixed name for the type that it defines.
 pub(super) fn anonymous_form(form: Form) -> Form {
-    form.opened_type().map_or(form, |uuid| renamed_form(form, uuid, sym!("00000000-0000-0000-0000-000000000000")))
+    form.opened_type()
+        .map_or(form, |uuid| renamed_form(form, uuid, sym!("00000000-0000-0000-0000-000000000000")))
 }
 
 fn renamed_form(form: Form, from: Symbol, to: Symbol) -> Form {
@@ -34,7 +35,11 @@ impl Renames {
 
     pub(super) fn apply_to_block(&self, function: &mut Function, block: Block) {
         self.apply_to_arguments(function, block);
-        function.block_insts(block).collect::<Vec<_>>().into_iter().for_each(|inst| self.apply(function, inst));
+        function
+            .block_insts(block)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|inst| self.apply(function, inst));
     }
 
     pub(super) fn apply_to_arguments(&self, function: &mut Function, block: Block) {
@@ -48,7 +53,11 @@ impl Renames {
             return;
         }
         let form = function.form(inst);
-        if form.local_types().iter().any(|local| matches!(local, LocalType::Opened(it) if self.0.contains_key(it))) {
+        if form
+            .local_types()
+            .iter()
+            .any(|local| matches!(local, LocalType::Opened(it) if self.0.contains_key(it)))
+        {
             function.set_form(inst, form.map_types(|ty| self.renamed(ty)));
         }
         let undefs = function.operands(inst).iter().filter(|&&operand| function.is_undef(operand));
@@ -63,7 +72,9 @@ impl Renames {
 
     fn renamed(&self, ty: WrittenType) -> WrittenType {
         ty.local_types().fold(ty, |ty, local| match local {
-            LocalType::Opened(from) => self.0.get(&from).map_or(ty, |&to| ty.with_opened_type_renamed(from, to)),
+            LocalType::Opened(from) => {
+                self.0.get(&from).map_or(ty, |&to| ty.with_opened_type_renamed(from, to))
+            }
             LocalType::DynamicSelf => ty,
         })
     }
@@ -100,7 +111,8 @@ fn constant_parameters(function: &Function, facts: &Facts) -> FxHashSet<Value> {
     let (Some(own_type), Some(entry)) = (own_type, function.entry()) else { return FxHashSet::default() };
     let parameters = function.argument_values(entry).rev().zip(own_type.params.iter().rev());
     let is_constant = |(value, parameter): &(Value, &Parameter)| {
-        matches!(parameter.convention, Convention::In | Convention::InGuaranteed) && is_only_opened(function, *value)
+        matches!(parameter.convention, Convention::In | Convention::InGuaranteed)
+            && is_only_opened(function, *value)
     };
     parameters.filter(is_constant).map(|(value, _)| value).collect()
 }
@@ -127,21 +139,25 @@ struct WitnessCall {
 impl WitnessCall {
     fn of(function: &Function, facts: &Facts, inst: InstId) -> Option<Self> {
         let call = function.apply_site(inst).filter(|call| call.form.opcode() == Opcode::Apply)?;
-        let defined_by = |value, opcode| function.defining_inst(value).filter(|&it| function.opcode(it) == opcode);
+        let defined_by =
+            |value, opcode| function.defining_inst(value).filter(|&it| function.opcode(it) == opcode);
         let method = defined_by(call.callee, Opcode::WitnessMethod)?;
         let opened = *call.arguments.last()?;
         let opening = defined_by(opened, Opcode::OpenExistentialAddr)?;
         let (existential, uuid) = (function.operands(opening)[0], function.form(opening).opened_type()?);
         let signature = facts.types.callee_signature(call.form)?;
         let others = signature.arguments.iter().rev().skip(1).map(|slot| slot.ty);
-        let is_self_alone = !others.chain([signature.result_type]).any(|ty| ty.is_none_or(Type::has_opened_type))
-            && function.form(method).local_types() == [LocalType::Opened(uuid)];
+        let is_self_alone =
+            !others.chain([signature.result_type]).any(|ty| ty.is_none_or(Type::has_opened_type))
+                && function.form(method).local_types() == [LocalType::Opened(uuid)];
         is_self_alone.then_some(Self { inst, method, existential, opened, uuid })
     }
 
     fn redirect(&self, function: &mut Function, to: &Self) {
         let mut operands = function.operand_uses(self.inst);
-        if let (Some(callee), Some(receiver), Some(method)) = (operands.next(), operands.next_back(), function.result(to.method)) {
+        if let (Some(callee), Some(receiver), Some(method)) =
+            (operands.next(), operands.next_back(), function.result(to.method))
+        {
             function.set_operand(callee, method);
             function.set_operand(receiver, to.opened);
             function.set_form(self.inst, renamed_form(function.form(self.inst), self.uuid, to.uuid));

@@ -16,7 +16,9 @@ const PATH_LIMIT: usize = 16;
 pub(super) fn with_value(function: &mut Function, ownership: &Ownership, inst: InstId, value: Value) -> bool {
     let Some(result) = function.result(inst) else { return false };
     let is_free = |value| ownership.kind(function, value) == Some(OwnershipKind::None);
-    let is_safe = is_free(result) && is_free(value) && consumed(function, ownership, inst).is_some_and(|it| it.is_empty());
+    let is_safe = is_free(result)
+        && is_free(value)
+        && consumed(function, ownership, inst).is_some_and(|it| it.is_empty());
     if is_safe {
         function.replace_uses(result, value);
         function.erase(inst);
@@ -25,7 +27,13 @@ pub(super) fn with_value(function: &mut Function, ownership: &Ownership, inst: I
 }
 
 /// Merges an instruction with an equal one that dominates it, and returns the one that is left.
-pub(super) fn with_earlier(function: &mut Function, facts: &Facts, ownership: &Ownership, later: InstId, earlier: InstId) -> Option<InstId> {
+pub(super) fn with_earlier(
+    function: &mut Function,
+    facts: &Facts,
+    ownership: &Ownership,
+    later: InstId,
+    earlier: InstId,
+) -> Option<InstId> {
     use OwnershipKind::{Guaranteed, Owned};
     if function.results(later).len() != function.results(earlier).len() {
         return None;
@@ -39,7 +47,8 @@ pub(super) fn with_earlier(function: &mut Function, facts: &Facts, ownership: &O
     match kinds {
         (OwnershipKind::None, OwnershipKind::None) => {}
         (Guaranteed, Guaranteed) if has_same_operands && !is_passed_on(function, later) => {}
-        (OwnershipKind::Unowned, OwnershipKind::Unowned) if has_same_operands && function.opcode(later) != Opcode::Apply => {}
+        (OwnershipKind::Unowned, OwnershipKind::Unowned)
+            if has_same_operands && function.opcode(later) != Opcode::Apply => {}
         (Owned | Guaranteed, Owned) => return with_copy(function, facts, later, earlier, &consumed),
         (Owned | Guaranteed, Guaranteed) => return hoist(function, facts, ownership, later, earlier),
         _ => return None,
@@ -59,7 +68,11 @@ fn erase(function: &mut Function, inst: InstId, consumed: &[Value]) {
 }
 
 /// The owned values that an instruction ends; `None` if that is not known.
-pub(super) fn consumed(function: &Function, ownership: &Ownership, inst: InstId) -> Option<SmallVec<[Value; 2]>> {
+pub(super) fn consumed(
+    function: &Function,
+    ownership: &Ownership,
+    inst: InstId,
+) -> Option<SmallVec<[Value; 2]>> {
     let mut values = SmallVec::new();
     for operand in function.operand_uses(inst).filter(|_| function.has_ownership()) {
         if ownership.is_consuming(function, operand)? {
@@ -70,7 +83,11 @@ pub(super) fn consumed(function: &Function, ownership: &Ownership, inst: InstId)
 }
 
 /// The ownership of an instruction's non-trivial results.
-pub(super) fn strongest_kind(function: &Function, ownership: &Ownership, inst: InstId) -> Option<OwnershipKind> {
+pub(super) fn strongest_kind(
+    function: &Function,
+    ownership: &Ownership,
+    inst: InstId,
+) -> Option<OwnershipKind> {
     let mut results = function.results(inst).iter();
     results.try_fold(OwnershipKind::None, |kind, &result| kind.merge(ownership.kind(function, result)?))
 }
@@ -88,7 +105,13 @@ fn copyable_result(function: &Function, facts: &Facts, inst: InstId) -> Option<V
 }
 
 /// Replaces an owned result by a copy of the earlier one.
-fn with_copy(function: &mut Function, facts: &Facts, later: InstId, earlier: InstId, consumed: &[Value]) -> Option<InstId> {
+fn with_copy(
+    function: &mut Function,
+    facts: &Facts,
+    later: InstId,
+    earlier: InstId,
+    consumed: &[Value],
+) -> Option<InstId> {
     let (result, original) = (copyable_result(function, facts, later)?, function.result(earlier)?);
     let exits = side_exits(function, facts, function.block_of(earlier), function.block_of(later))?;
     let copy = Builder::after(function, earlier).unary_value(Opcode::CopyValue, original);
@@ -120,16 +143,29 @@ fn side_exits(function: &Function, facts: &Facts, top: Block, mut bottom: Block)
 }
 
 /// Moves up a cast of a guaranteed parameter, which is valid everywhere, and lets it serve the earlier cast's users.
-fn hoist(function: &mut Function, facts: &Facts, ownership: &Ownership, later: InstId, earlier: InstId) -> Option<InstId> {
+fn hoist(
+    function: &mut Function,
+    facts: &Facts,
+    ownership: &Ownership,
+    later: InstId,
+    earlier: InstId,
+) -> Option<InstId> {
     let (result, old) = (copyable_result(function, facts, later)?, function.result(earlier)?);
     let &[source] = function.operands(later) else { return None };
     let consumed = consumed(function, ownership, earlier)?;
     let is_owned = ownership.kind(function, old) == Some(OwnershipKind::Owned);
-    if !is_parameter(function, source) || function.opcode(later) == Opcode::Apply || !is_owned && reaches_branch(function, old) {
+    if !is_parameter(function, source)
+        || function.opcode(later) == Opcode::Apply
+        || !is_owned && reaches_branch(function, old)
+    {
         return None;
     }
     function.move_inst(later, Position::Before(earlier));
-    let new = if is_owned { Builder::after(function, later).unary_value(Opcode::CopyValue, result) } else { result };
+    let new = if is_owned {
+        Builder::after(function, later).unary_value(Opcode::CopyValue, result)
+    } else {
+        result
+    };
     function.replace_uses(old, new);
     erase(function, earlier, &consumed);
     Some(later)
@@ -138,6 +174,9 @@ fn hoist(function: &mut Function, facts: &Facts, ownership: &Ownership, later: I
 /// Whether a guaranteed value may reach a block argument, itself or through what is made from it.
 fn reaches_branch(function: &Function, value: Value) -> bool {
     function.users(value).any(|user| {
-        !matches!(function.opcode(user), Opcode::Apply | Opcode::CopyValue | Opcode::ClassMethod | Opcode::DebugValue)
+        !matches!(
+            function.opcode(user),
+            Opcode::Apply | Opcode::CopyValue | Opcode::ClassMethod | Opcode::DebugValue
+        )
     })
 }

@@ -11,13 +11,20 @@ pub(super) struct KnownCases(Table<Block, Option<(InstId, Symbol)>>);
 impl KnownCases {
     pub(super) fn learn(&mut self, function: &Function, facts: &Facts, switch: InstId) {
         let cfg = facts.get::<Cfg>(function);
-        for (case, block) in function.switch_cases(switch).filter(|it| cfg.single_predecessor(it.1).is_some()) {
+        for (case, block) in function.switch_cases(switch).filter(|it| cfg.single_predecessor(it.1).is_some())
+        {
             self.0[block] = Some((switch, case));
         }
     }
 
     /// The enum that was switched on, if `block` is reached with this case and payload.
-    fn subject(&self, function: &Function, block: Block, case: Symbol, payload: Option<Value>) -> Option<Value> {
+    fn subject(
+        &self,
+        function: &Function,
+        block: Block,
+        case: Symbol,
+        payload: Option<Value>,
+    ) -> Option<Value> {
         let (switch, known) = self.0[block]?;
         let is_same = known == case && payload.is_none_or(|it| function.argument_values(block).eq([it]));
         function.operands(switch).first().copied().filter(|_| is_same)
@@ -25,7 +32,12 @@ impl KnownCases {
 }
 
 /// A value that is equal to an instruction's result and is defined before it.
-pub(super) fn existing_value(function: &Function, facts: &Facts, cases: &KnownCases, inst: InstId) -> Option<Value> {
+pub(super) fn existing_value(
+    function: &Function,
+    facts: &Facts,
+    cases: &KnownCases,
+    inst: InstId,
+) -> Option<Value> {
     use Opcode::*;
     let result = function.result(inst)?;
     let value = match function.opcode(inst) {
@@ -55,14 +67,17 @@ fn stored_part(function: &Function, facts: &Facts, projection: InstId) -> Option
         (Opcode::Struct, Inst::StructExtract { .. }) if parts.len() == 1 => 0,
         (Opcode::Struct, Inst::StructExtract { field, .. }) => field_index(function, facts, whole, field)?,
         (Opcode::Tuple, Inst::TupleExtract { index, .. }) => index,
-        (Opcode::Enum, Inst::UncheckedEnumData { case, .. }) if function.form(builder).decls().eq([case]) => 0,
+        (Opcode::Enum, Inst::UncheckedEnumData { case, .. }) if function.form(builder).decls().eq([case]) => {
+            0
+        }
         _ => return None,
     };
     parts.get(index).copied()
 }
 
 fn field_index(function: &Function, facts: &Facts, aggregate: Value, field: Symbol) -> Option<usize> {
-    let (fields, name) = (facts.types.fields(facts.value_type(function, aggregate)?)?, field.rsplit('.').next()?);
+    let (fields, name) =
+        (facts.types.fields(facts.value_type(function, aggregate)?)?, field.rsplit('.').next()?);
     fields.iter().position(|field| field.name == name)
 }
 
@@ -71,9 +86,9 @@ fn reassembled(function: &Function, facts: &Facts, inst: InstId) -> Option<Value
     let parts = function.operands(inst);
     let source = |position: usize| match function.view(function.defining_inst(parts[position])?) {
         Inst::TupleExtract { aggregate, index } => (index == position).then_some(aggregate),
-        Inst::StructExtract { aggregate, field } => {
-            (parts.len() == 1 || field_index(function, facts, aggregate, field)? == position).then_some(aggregate)
-        }
+        Inst::StructExtract { aggregate, field } => (parts.len() == 1
+            || field_index(function, facts, aggregate, field)? == position)
+            .then_some(aggregate),
         _ => None,
     };
     let whole = parts.first().and_then(|_| source(0))?;
@@ -104,7 +119,9 @@ fn undoes(second: Opcode, first: Opcode) -> bool {
 fn arithmetic_identity(function: &Function, result: Value) -> Option<Value> {
     let is = |value, wanted| literal(function, value) == Some(wanted);
     match defining_builtin(function, result)? {
-        ("add" | "sub" | "or" | "xor" | "shl" | "lshr" | "ashr", &[left, right]) if is(right, 0) => Some(left),
+        ("add" | "sub" | "or" | "xor" | "shl" | "lshr" | "ashr", &[left, right]) if is(right, 0) => {
+            Some(left)
+        }
         ("add" | "or" | "xor", &[left, right]) if is(left, 0) => Some(right),
         ("mul", &[left, right]) if is(right, 1) => Some(left),
         ("and", &[left, right]) if is(right, -1) => Some(left),

@@ -16,14 +16,26 @@ pub(super) struct Unused {
 
 impl Unused {
     /// Erases an instruction if nothing needs it, and says whether it did.
-    pub(super) fn erase(&mut self, function: &mut Function, facts: &Facts, ownership: &Ownership, inst: InstId) -> bool {
+    pub(super) fn erase(
+        &mut self,
+        function: &mut Function,
+        facts: &Facts,
+        ownership: &Ownership,
+        inst: InstId,
+    ) -> bool {
         let mut is_mentioned = |uuid| {
-            self.mentioned_types.get_or_insert_with(|| mentioned_types(function)).contains(&LocalType::Opened(uuid))
+            self.mentioned_types
+                .get_or_insert_with(|| mentioned_types(function))
+                .contains(&LocalType::Opened(uuid))
         };
         if is_only_destroyed(function, ownership, inst) {
             let destroys: Vec<Use> = function.uses(function.results(inst)[0]).collect();
-            destroys.into_iter().for_each(|destroy| function.set_operand(destroy, function.operands(inst)[0]));
-        } else if !is_unused(function, facts, ownership, inst) || function.form(inst).opened_type().is_some_and(&mut is_mentioned) {
+            destroys
+                .into_iter()
+                .for_each(|destroy| function.set_operand(destroy, function.operands(inst)[0]));
+        } else if !is_unused(function, facts, ownership, inst)
+            || function.form(inst).opened_type().is_some_and(&mut is_mentioned)
+        {
             return false;
         }
         function.erase(inst);
@@ -51,7 +63,8 @@ fn is_unused(function: &Function, facts: &Facts, ownership: &Ownership, inst: In
 
 /// The local types that instructions, block arguments and `undef`s name.
 fn mentioned_types(function: &Function) -> FxHashSet<LocalType> {
-    let undefs = function.insts().flat_map(|inst| function.operands(inst)).filter(|&&it| function.is_undef(it));
+    let undefs =
+        function.insts().flat_map(|inst| function.operands(inst)).filter(|&&it| function.is_undef(it));
     let arguments = function.blocks().flat_map(|block| function.argument_values(block));
     let written = arguments.chain(undefs.copied()).filter_map(|value: Value| function.written_type(value));
     let in_forms = function.insts().flat_map(|inst| function.form(inst).local_types()).copied();

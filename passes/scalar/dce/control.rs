@@ -55,7 +55,14 @@ impl ControlDependence {
         self.take(1, 0..self.least_depth.len() as u32 / 2, &edges, depth, found);
     }
 
-    fn take(&mut self, node: usize, span: Range<u32>, edges: &Range<u32>, depth: u32, found: &mut Vec<Block>) {
+    fn take(
+        &mut self,
+        node: usize,
+        span: Range<u32>,
+        edges: &Range<u32>,
+        depth: u32,
+        found: &mut Vec<Block>,
+    ) {
         if self.least_depth[node] > depth || span.start.max(edges.start) >= span.end.min(edges.end) {
             return;
         }

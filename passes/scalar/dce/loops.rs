@@ -42,7 +42,8 @@ fn incremented_argument(function: &Function, sum: Value) -> Option<Value> {
 pub(super) fn checked_counter_step(function: &Function, facts: &Facts, check: InstId) -> Option<Value> {
     let sum = element_of(function, *function.operands(check).first()?, 1)?;
     let counter = incremented_argument(function, sum)?;
-    let end = function.terminator(function.block_of(check)).filter(|&end| function.opcode(end) == Opcode::Br)?;
+    let end =
+        function.terminator(function.block_of(check)).filter(|&end| function.opcode(end) == Opcode::Br)?;
     let Definition::Argument(header, index) = function.definition(counter) else { return None };
     let next = unwrapped(function, *function.operands(end).get(index as usize)?);
     let goes_round = function.targets(end) == [header]
@@ -80,5 +81,6 @@ fn counter_of(function: &Function, facts: &Facts, latch: Block, header: Block) -
             .defining_block(unwrapped(function, bound))
             .is_some_and(|block| block != header && dominators.dominates(block, header));
     let is_guarded = cfg.single_predecessor(body) == Some(header) && dominators.dominates(body, latch);
-    incremented_argument(function, sum).filter(|&it| it == counter && owner == header && is_fixed && is_guarded)
+    incremented_argument(function, sum)
+        .filter(|&it| it == counter && owner == header && is_fixed && is_guarded)
 }

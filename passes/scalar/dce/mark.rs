@@ -50,7 +50,12 @@ pub(super) struct Marker<'a> {
 }
 
 /// Marks what is live in a function with no unreachable blocks.
-pub(super) fn find_live(function: &Function, facts: &Facts, ownership: &Ownership, report: &mut Report) -> Live {
+pub(super) fn find_live(
+    function: &Function,
+    facts: &Facts,
+    ownership: &Ownership,
+    report: &mut Report,
+) -> Live {
     let mut marker = Marker {
         function,
         facts,
@@ -96,7 +101,9 @@ impl Marker<'_> {
         for destroy in destroys {
             // The destroys of a live value have been seen to. That of a noncopyable one may run a `deinit`.
             let value = function.operands(destroy)[0];
-            if !function.has_ownership() || !self.live.values[value] && !is_copyable(function, self.facts, value) {
+            if !function.has_ownership()
+                || !self.live.values[value] && !is_copyable(function, self.facts, value)
+            {
                 self.mark_inst(destroy);
             }
         }
@@ -120,7 +127,8 @@ impl Marker<'_> {
     fn mark_branches(&mut self, report: &mut Report) {
         let (function, facts) = (self.function, self.facts);
         let is_open = |block| {
-            function.successors(block).len() > 1 && function.terminator(block).is_some_and(|end| !self.live.insts[end])
+            function.successors(block).len() > 1
+                && function.terminator(block).is_some_and(|end| !self.live.insts[end])
         };
         if !function.blocks().any(is_open) {
             return;
@@ -201,13 +209,15 @@ impl Marker<'_> {
             Opcode::Br => {}
             Opcode::CondBr => self.mark_value(operands[0]),
             _ => {
-                let arguments = function.targets(inst).iter().flat_map(|&target| function.argument_values(target));
+                let arguments =
+                    function.targets(inst).iter().flat_map(|&target| function.argument_values(target));
                 let values = operands.iter().chain(function.results(inst)).copied().chain(arguments);
                 values.for_each(|value| self.mark_value(value));
             }
         }
         if !self.local_types.is_empty() {
-            let definitions: SmallVec<[Value; 2]> = self.local_types.definitions_for(function, inst).collect();
+            let definitions: SmallVec<[Value; 2]> =
+                self.local_types.definitions_for(function, inst).collect();
             definitions.into_iter().for_each(|definition| self.mark_value(definition));
         }
     }
@@ -239,8 +249,14 @@ impl Marker<'_> {
         for end in cfg.predecessors(block).filter_map(|source| function.terminator(source)) {
             self.mark_inst(end);
             if matches!(function.opcode(end), Opcode::Br | Opcode::CondBr) {
-                for edge in (0..function.targets(end).len()).filter(|&edge| function.targets(end)[edge] == block) {
-                    function.branch_arguments(end, edge).get(index).into_iter().for_each(|&it| self.mark_value(it));
+                for edge in
+                    (0..function.targets(end).len()).filter(|&edge| function.targets(end)[edge] == block)
+                {
+                    function
+                        .branch_arguments(end, edge)
+                        .get(index)
+                        .into_iter()
+                        .for_each(|&it| self.mark_value(it));
                 }
             }
         }

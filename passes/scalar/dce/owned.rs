@@ -1,9 +1,9 @@
 //! What else is live in a function with ownership, where every lifetime must end, and not too early.
 
-use super::mark::Marker;
 use super::super::purity::is_parameter;
-use crate::analysis::{Cfg, Facts};
+use super::mark::Marker;
 use crate::analysis::ownership::{OwnershipKind, UseKind, borrowed_phi, phi_uses};
+use crate::analysis::{Cfg, Facts};
 use crate::ir::{Block, Function, InstId, LoadQualifier, Opcode, Use, Value};
 use crate::transform::lifetimes::{LifetimeTail, is_copyable};
 
@@ -18,7 +18,9 @@ impl<'a> Marker<'a> {
     /// Deals with an instruction that starts a lifetime, and returns whether that settles its role.
     pub(super) fn classify_owned(&mut self, inst: InstId) -> bool {
         let function = self.function;
-        let (Some(result), &[operand]) = (function.result(inst), function.operands(inst)) else { return false };
+        let (Some(result), &[operand]) = (function.result(inst), function.operands(inst)) else {
+            return false;
+        };
         let qualifier = || LoadQualifier::of(function.form(inst));
         let is_optional = match function.opcode(inst) {
             Opcode::BeginBorrow => {
@@ -48,7 +50,10 @@ impl<'a> Marker<'a> {
         let source = |&value: &Value| {
             let inst = function.defining_inst(value)?;
             let is_view = matches!(function.opcode(inst), Opcode::CopyValue | Opcode::BeginBorrow)
-                || matches!(function.opcode(inst), Opcode::StructExtract | Opcode::TupleExtract | Opcode::Upcast);
+                || matches!(
+                    function.opcode(inst),
+                    Opcode::StructExtract | Opcode::TupleExtract | Opcode::Upcast
+                );
             function.operands(inst).first().copied().filter(|_| is_view)
         };
         std::iter::successors(Some(value), source).take(TRACE_LIMIT).any(|value| {
@@ -60,11 +65,13 @@ impl<'a> Marker<'a> {
     /// A nested scope that a branch carries on must end before those around it, so they stay as they are.
     fn keep_enclosing_scopes(&mut self, inner: Value, borrowed: Value) {
         let function = self.function;
-        let reborrows = |value| phi_uses(function, value).filter_map(|operand| function.receiving_argument(operand));
+        let reborrows =
+            |value| phi_uses(function, value).filter_map(|operand| function.receiving_argument(operand));
         if reborrows(inner).next().is_none() {
             return;
         }
-        let mut pending = self.ownership.borrow_introducers(function, borrowed).unwrap_or_else(|| vec![inner]);
+        let mut pending =
+            self.ownership.borrow_introducers(function, borrowed).unwrap_or_else(|| vec![inner]);
         while let Some(outer) = pending.pop() {
             if !std::mem::replace(&mut self.whole_scopes[outer], true) {
                 self.mark_value(outer);
@@ -95,7 +102,9 @@ impl<'a> Marker<'a> {
                 Opcode::DestroyValue | Opcode::EndBorrow | Opcode::EndLifetime => self.mark_inst(user),
                 Opcode::Borrowed if function.operand_index(operand) == 0 => self.mark_inst(user),
                 Opcode::Br => self.hand_over(operand),
-                _ if kind != Some(OwnershipKind::Guaranteed) && !self.live.insts[user] => self.hand_over(operand),
+                _ if kind != Some(OwnershipKind::Guaranteed) && !self.live.insts[user] => {
+                    self.hand_over(operand)
+                }
                 _ => {}
             }
         }
@@ -107,7 +116,10 @@ impl<'a> Marker<'a> {
         let Some(block) = function.defining_block(phi) else { return };
         let names_its_owners = function.users(phi).any(|user| function.opcode(user) == Opcode::Borrowed);
         if !names_its_owners && !std::mem::replace(&mut self.pinned_blocks[block], true) {
-            let owners = function.arguments(block).iter().filter(|it| OwnershipKind::of_argument(it) != OwnershipKind::None);
+            let owners = function
+                .arguments(block)
+                .iter()
+                .filter(|it| OwnershipKind::of_argument(it) != OwnershipKind::None);
             owners.for_each(|argument| self.mark_value(argument.value));
         }
     }
@@ -117,7 +129,9 @@ impl<'a> Marker<'a> {
         let function = self.function;
         let (user, receiver) = (function.user(operand), function.receiving_argument(operand));
         let use_kind = self.ownership.use_kind(function, operand);
-        if use_kind.is_some_and(|kind| !kind.ends_lifetime()) || receiver.is_some_and(|it| self.live.values[it]) {
+        if use_kind.is_some_and(|kind| !kind.ends_lifetime())
+            || receiver.is_some_and(|it| self.live.values[it])
+        {
             return;
         }
         if use_kind.is_some_and(|kind| self.can_end_instead(operand, kind)) {
@@ -139,9 +153,11 @@ impl<'a> Marker<'a> {
     pub(super) fn keep_unmerged_destroys(&mut self) {
         let function = self.function;
         for &operand in &self.live.handovers {
-            let branch = shared_by_both_arms(function, self.facts, operand).and_then(|it| function.terminator(it));
+            let branch =
+                shared_by_both_arms(function, self.facts, operand).and_then(|it| function.terminator(it));
             if function.opcode(function.user(operand)) == Opcode::DestroyValue {
-                self.live.insts[function.user(operand)] |= branch.is_none_or(|branch| self.live.insts[branch]);
+                self.live.insts[function.user(operand)] |=
+                    branch.is_none_or(|branch| self.live.insts[branch]);
             }
         }
     }
@@ -154,7 +170,9 @@ impl<'a> Marker<'a> {
             _ => false,
         };
         // A branch hands over all its values at once. Asking about each of very many would be quadratic.
-        can_end && function.operands(function.user(operand)).len() <= TRACE_LIMIT && self.tail().can_end_at(operand)
+        can_end
+            && function.operands(function.user(operand)).len() <= TRACE_LIMIT
+            && self.tail().can_end_at(operand)
     }
 
     /// Scopes nest in the order in which they begin, which says nothing about two phis of one block.
@@ -162,7 +180,9 @@ impl<'a> Marker<'a> {
         let (function, phi) = (self.function, borrowed_phi(self.function, scope));
         let Some(block) = function.argument(phi).and(function.defining_block(phi)) else { return true };
         function.arguments(block).len() <= TRACE_LIMIT
-            && function.argument_values(block).all(|other| other == phi || !self.ownership.is_reborrow(function, other))
+            && function
+                .argument_values(block)
+                .all(|other| other == phi || !self.ownership.is_reborrow(function, other))
     }
 }
 
@@ -171,7 +191,8 @@ impl<'a> Marker<'a> {
 pub(super) fn shared_by_both_arms(function: &Function, facts: &Facts, operand: Use) -> Option<Block> {
     let (user, cfg) = (function.user(operand), facts.get::<Cfg>(function));
     let source = cfg.single_predecessor(function.block_of(user))?;
-    let is_borrowing = |&inst: &InstId| matches!(function.opcode(inst), Opcode::BeginBorrow | Opcode::EndBorrow);
+    let is_borrowing =
+        |&inst: &InstId| matches!(function.opcode(inst), Opcode::BeginBorrow | Opcode::EndBorrow);
     let consumes_it = |&arm: &Block| {
         function.block_insts(arm).take(TRACE_LIMIT).find(|inst| !is_borrowing(inst)).is_some_and(|first| {
             function.operands(first) == [function.used_value(operand)]
@@ -180,5 +201,6 @@ pub(super) fn shared_by_both_arms(function: &Function, facts: &Facts, operand: U
         })
     };
     let arms = function.successors(source);
-    (arms.len() == 2 && !function.opcode(user).is_terminator() && arms.iter().all(consumes_it)).then_some(source)
+    (arms.len() == 2 && !function.opcode(user).is_terminator() && arms.iter().all(consumes_it))
+        .then_some(source)
 }

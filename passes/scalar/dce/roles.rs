@@ -20,7 +20,9 @@ pub(super) fn role(function: &Function, facts: &Facts, inst: InstId) -> Role {
     use Opcode::*;
     let operand = function.operands(inst).first().copied();
     let follows_if = |condition: &dyn Fn(Value) -> bool| {
-        operand.filter(|&value| !function.is_undef(value) && condition(value)).map_or(Role::Effect, Role::Follows)
+        operand
+            .filter(|&value| !function.is_undef(value) && condition(value))
+            .map_or(Role::Effect, Role::Follows)
     };
     let is_slot = |address| function.defining_opcode(address) == Some(AllocStack);
     match function.opcode(inst) {
@@ -32,11 +34,9 @@ pub(super) fn role(function: &Function, facts: &Facts, inst: InstId) -> Role {
         AllocStack | LoadBorrow => Role::Optional,
         BeginAccess if !function.form(inst).has_attribute("deinit") => Role::Optional,
         Store => match function.view(inst) {
-            Inst::Store { dest, qualifier: StoreQualifier::Unqualified | StoreQualifier::Trivial, .. }
-                if is_slot(dest) =>
-            {
-                Role::Follows(dest)
-            }
+            Inst::Store {
+                dest, qualifier: StoreQualifier::Unqualified | StoreQualifier::Trivial, ..
+            } if is_slot(dest) => Role::Follows(dest),
             _ => Role::Effect,
         },
         CondFail if operand.and_then(|condition| literal(function, condition)) == Some(0) => Role::Optional,
@@ -61,8 +61,10 @@ fn is_always_undef(function: &Function, facts: &Facts, value: Value) -> bool {
             Some(Definition::Undef) => {}
             Some(Definition::Argument(block, index)) if Some(block) != function.entry() => {
                 for source in facts.get::<Cfg>(function).predecessors(block).take(LIMIT) {
-                    let branch = function.terminator(source).filter(|&end| function.opcode(end) == Opcode::Br);
-                    let Some(&passed) = branch.and_then(|end| function.operands(end).get(index as usize)) else {
+                    let branch =
+                        function.terminator(source).filter(|&end| function.opcode(end) == Opcode::Br);
+                    let Some(&passed) = branch.and_then(|end| function.operands(end).get(index as usize))
+                    else {
                         return false;
                     };
                     pending.push(passed);

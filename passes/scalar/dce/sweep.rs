@@ -13,10 +13,17 @@ use crate::pipeline::Report;
 use crate::transform::Builder;
 use crate::transform::lifetimes::end_lifetime_before;
 
-pub(super) fn remove_dead(function: &mut Function, facts: &Facts, ownership: &Ownership, live: &Live, report: &mut Report) {
+pub(super) fn remove_dead(
+    function: &mut Function,
+    facts: &Facts,
+    ownership: &Ownership,
+    live: &Live,
+    report: &mut Report,
+) {
     let is_dead = |&inst: &InstId| !live.insts[inst] && !stays_anyway(function, live, inst);
     let dead: Vec<InstId> = function.insts().filter(is_dead).collect();
-    let (branches, dead): (Vec<_>, Vec<_>) = dead.into_iter().partition(|&inst| function.opcode(inst).is_terminator());
+    let (branches, dead): (Vec<_>, Vec<_>) =
+        dead.into_iter().partition(|&inst| function.opcode(inst).is_terminator());
     let shortcuts = find_shortcuts(function, facts, live, &branches);
 
     end_orphaned_lifetimes(function, facts, ownership, live);
@@ -58,7 +65,12 @@ fn has_local_type(function: &Function, value: Value) -> bool {
 }
 
 /// For each dead branch, the nearest live block that all its paths lead to.
-fn find_shortcuts(function: &Function, facts: &Facts, live: &Live, branches: &[InstId]) -> Table<InstId, Option<Block>> {
+fn find_shortcuts(
+    function: &Function,
+    facts: &Facts,
+    live: &Live,
+    branches: &[InstId],
+) -> Table<InstId, Option<Block>> {
     let mut shortcuts = Table::default();
     if branches.is_empty() {
         return shortcuts;
@@ -66,7 +78,8 @@ fn find_shortcuts(function: &Function, facts: &Facts, live: &Live, branches: &[I
     let tree = facts.get::<PostDominators>(function);
     let mut next_live: Table<Block, Option<Block>> = Table::default();
     for &block in tree.preorder() {
-        next_live[block] = tree.parent(block).and_then(|it| if live.blocks[it] { Some(it) } else { next_live[it] });
+        next_live[block] =
+            tree.parent(block).and_then(|it| if live.blocks[it] { Some(it) } else { next_live[it] });
     }
     branches.iter().for_each(|&branch| shortcuts[branch] = next_live[function.block_of(branch)]);
     shortcuts
@@ -97,7 +110,8 @@ fn end_orphaned_lifetimes(function: &mut Function, facts: &Facts, ownership: &Ow
     });
     for operand in orphans {
         let mut place = function.user(operand);
-        let branch = shared_by_both_arms(function, facts, operand).and_then(|block| function.terminator(block));
+        let branch =
+            shared_by_both_arms(function, facts, operand).and_then(|block| function.terminator(block));
         if let Some(branch) = branch.filter(|&branch| !live.insts[branch]) {
             if function.targets(branch)[0] != function.block_of(place) {
                 continue;
@@ -113,7 +127,8 @@ fn arguments_to_drop(function: &Function, live: &Live, dead_branches: &[InstId])
     let mut is_dropped = Table::default();
     for argument in function.blocks().skip(1).flat_map(|block| function.arguments(block)) {
         if !live.values[argument.value] {
-            is_dropped[argument.value] = !argument.attributes.is_empty() || has_local_type(function, argument.value);
+            is_dropped[argument.value] =
+                !argument.attributes.is_empty() || has_local_type(function, argument.value);
         }
     }
     for &switch in dead_branches.iter().filter(|&&branch| function.opcode(branch) != Opcode::CondBr) {
@@ -124,7 +139,12 @@ fn arguments_to_drop(function: &Function, live: &Live, dead_branches: &[InstId])
 }
 
 /// Makes a branch pass nothing but `undef` to dead arguments, and returns how many values it stops passing.
-fn clear_arguments(function: &mut Function, live: &Live, is_dropped: &Table<Value, bool>, branch: InstId) -> usize {
+fn clear_arguments(
+    function: &mut Function,
+    live: &Live,
+    is_dropped: &Table<Value, bool>,
+    branch: InstId,
+) -> usize {
     let (mut cleared, mut operands) = (0, SmallVec::<[Value; 4]>::new());
     for operand in function.operand_uses(branch) {
         let dead = function.receiving_argument(operand).filter(|&receiver| !live.values[receiver]);
@@ -146,7 +166,9 @@ fn clear_arguments(function: &mut Function, live: &Live, is_dropped: &Table<Valu
         let targets: SmallVec<[Block; 2]> = function.targets(branch).into();
         let kept = |block| function.argument_values(block).filter(|&it| !is_dropped[it]).count();
         let form = match targets[..] {
-            [yes, no] => Form::build(Opcode::CondBr).operand().comma().block(kept(yes)).comma().block(kept(no)),
+            [yes, no] => {
+                Form::build(Opcode::CondBr).operand().comma().block(kept(yes)).comma().block(kept(no))
+            }
             _ => Form::build(Opcode::Br).block(operands.len()),
         };
         function.rewrite(branch, form.finish(), &operands, &targets);

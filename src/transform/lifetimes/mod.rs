@@ -50,7 +50,9 @@ impl LifetimeTail<'_> {
 
     /// Whether a copy ends before anything could drop or count the other references to its object.
     pub fn is_never_last_reference(&self, copy: InstId) -> bool {
-        self.is_quiet_after(copy, |tail, inst| may_release_or_read_reference_count(tail.function, tail.facts, inst))
+        self.is_quiet_after(copy, |tail, inst| {
+            may_release_or_read_reference_count(tail.function, tail.facts, inst)
+        })
     }
 
     fn observes_early_end(&self, inst: InstId) -> bool {
@@ -94,7 +96,13 @@ impl LifetimeTail<'_> {
     }
 
     /// Queues what follows `inst`. It fails where a path stops with values still open.
-    fn advance(&self, inst: InstId, heirs: &[Value], open: &[Value], pending: &mut SmallVec<[Cursor; 4]>) -> bool {
+    fn advance(
+        &self,
+        inst: InstId,
+        heirs: &[Value],
+        open: &[Value],
+        pending: &mut SmallVec<[Cursor; 4]>,
+    ) -> bool {
         let function = self.function;
         if let Some(next) = function.next_inst(inst) {
             pending.push((next, heirs.iter().chain(open).copied().collect()));
