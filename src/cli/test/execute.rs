@@ -14,6 +14,7 @@ use crate::check::{Checks, Mismatch};
 use crate::cli::console::{Console, Reported};
 use crate::cli::source::Source;
 use crate::cli::{diagnostic, optimize, output};
+use crate::text;
 
 /// How a test file fared.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -106,10 +107,15 @@ fn run_lines(result: &mut TestResult, manner: Manner) -> Result<()> {
     Ok(())
 }
 
-/// Reads a file whatever its bytes, since a test may be about a bad one.
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Reads a file even if the optimizer would refuse its bytes, since a test may be about that.
 fn load_text(path: &Path) -> Result<Source> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Source::new(path.display().to_string(), String::from_utf8_lossy(&bytes).into_owned()))
+    let bytes = read(path)?;
+    let text = text::decode(bytes.clone()).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+    Ok(Source::new(path.display().to_string(), text))
 }
 
 /// Runs one line.
@@ -142,10 +148,7 @@ impl Shell<'_> {
 
     /// Runs a command and returns what it pipes to the next.
     fn run_command(&mut self, command: Command, piped: Vec<u8>) -> Result<Vec<u8>> {
-        let input = match &command.input {
-            Some(path) => load_text(path)?.text.into_bytes(),
-            None => piped,
-        };
+        let input = command.input.as_deref().map_or(Ok(piped), read)?;
         let [pipe, output_file, error_file, log] = [(); 4].map(|()| Mutex::new(Vec::new()));
         let out = if command.output.is_some() { &output_file } else { &pipe };
         let err = match command.errors {

@@ -35,7 +35,8 @@ pub fn run(path: &Path, color: bool) -> TestResult {
 }
 
 fn rewrite(path: &Path, transcripts: &[Transcript]) -> Result<()> {
-    let old = std::fs::read_to_string(path)?;
+    let written = std::fs::read_to_string(path)?;
+    let old = crate::text::decode(written.clone().into_bytes())?;
     let prefixes: Vec<String> = transcripts.iter().flat_map(|run| run.prefixes.clone()).collect();
     let lines: Vec<&str> = old.lines().filter_map(|line| without_directive(line, &prefixes)).collect();
     let (top, places) = find_places(&lines);
@@ -48,11 +49,11 @@ fn rewrite(path: &Path, transcripts: &[Transcript]) -> Result<()> {
             above[place].extend(directives.iter().map(|directive| format!("// {prefix}{directive}")));
         }
     }
-    let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
+    let newline = if written.contains("\r\n") { "\r\n" } else { "\n" };
     let groups = above.iter().enumerate().map(|(index, checks)| (checks, lines.get(index).copied()));
     let merged = groups.flat_map(|(checks, line)| checks.iter().map(String::as_str).chain(line));
     let new: String = merged.flat_map(|line| [line, newline]).collect();
-    if new == old { Ok(()) } else { output::write_file(path, |sink| sink.write_all(new.as_bytes())) }
+    if new == written { Ok(()) } else { output::write_file(path, |sink| sink.write_all(new.as_bytes())) }
 }
 
 /// What is left of a line without its directive; `None` if that is nothing.
