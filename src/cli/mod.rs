@@ -14,6 +14,7 @@ mod source;
 pub mod test;
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -25,7 +26,11 @@ use settings::Settings;
 
 /// Runs the command with the process's arguments and streams.
 pub fn main() -> ExitCode {
-    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    // Nobody types SIL at a prompt, so the bare command explains itself instead of waiting.
+    if arguments.is_empty() && std::io::stdin().is_terminal() {
+        arguments.push("--help".into());
+    }
     Console::with_standard_streams(|console| {
         let result = run(&arguments, console);
         console.conclude(result).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

@@ -3,6 +3,7 @@
 mod plan;
 mod steps;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use annotate_snippets::Level;
@@ -35,11 +36,12 @@ pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
     let trust_types = !settings.verify_input && !settings.verify_passes;
     let reading =
         text::ReadOptions { types: with_search_paths(settings, console), trust_types, ..Default::default() };
-    let inputs =
-        for_each_file(jobs, is_batch, "reading", console, |job, console| read(job, &reading, console))?;
+    let inputs = for_each_file(jobs, is_batch, "reading", console, |job, console| {
+        guarded(&job.input.display().to_string(), || read(job, &reading, console))
+    })?;
     let types = with_siblings(reading.types, &inputs);
     let reports = for_each_file(inputs, is_batch, "optimizing", console, |input, console| {
-        process(input, settings, &types, is_batch, console)
+        guarded(&input.source.name.clone(), || process(input, settings, &types, is_batch, console))
     })?;
     report::conclude(&reports, settings, is_batch, console)?;
     if reports.len() < count {
@@ -74,6 +76,12 @@ fn for_each_file<T: Send, R: Send>(
         results.extend(result);
     }
     Ok(results)
+}
+
+/// Turns a panic into the failure of one file, so that the others are still handled.
+fn guarded<R>(name: &str, job: impl FnOnce() -> Result<R>) -> Result<R> {
+    catch_unwind(AssertUnwindSafe(job))
+        .unwrap_or_else(|_| bail!("{name}: internal error; this is a bug in sil-opt-rs"))
 }
 
 fn read(job: Job, options: &text::ReadOptions, console: &mut Console) -> Result<Input> {
