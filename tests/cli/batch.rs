@@ -1,0 +1,74 @@
+//! Many inputs in one command. `package/sil` holds what Swift 6.0.3 emits for each file of the two
+//! modules beside it, with `-emit-sil -primary-file`.
+
+use crate::sandbox::{Sandbox, TWO_FUNCTIONS, assert_has};
+
+/// `Slot` is declared in a sibling of `Render.sil`, and its fields' types in the other module.
+#[test]
+fn a_value_is_lowered_only_when_its_siblings_are_given() {
+    let sandbox = Sandbox::new();
+    let is_lowered = |sil: &str| sil.contains("strong_retain") && !sil.contains("retain_value");
+    let alone = sandbox.run("sil/Render.sil -lower-aggregate -remarks");
+    assert!(!alone.out.contains("strong_retain"));
+    assert_has(&alone.err, &["type is unknown", "Slot", "-I"]);
+
+    let with_one_module = sandbox.run("sil/Render.sil sil/Scene.sil -lower-aggregate -remarks -o part");
+    assert!(!is_lowered(&sandbox.read("part/Render.sil")));
+    assert_has(&with_one_module.err, &["type is unknown", "Sprite"]);
+
+    sandbox.run("sil -lower-aggregate -enable-sil-verify-all -o out");
+    assert!(is_lowered(&sandbox.read("out/Render.sil")));
+    assert_eq!(sandbox.run("sil/Render.sil -lower-aggregate -I sil").out, sandbox.read("out/Render.sil"));
+}
+
+#[test]
+fn a_name_that_two_files_declare_differently_is_unknown() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "sil/Other.sil",
+        "sil_stage canonical\nimport Swift\nstruct Slot {\n  @_hasStorage var x: Int\n}\n",
+    );
+    sandbox.run("sil -lower-aggregate -o out");
+    assert_eq!(sandbox.read("out/Render.sil"), sandbox.run("sil/Render.sil").out);
+}
+
+#[test]
+fn a_bad_file_does_not_stop_the_others() {
+    let sandbox = Sandbox::new();
+    sandbox.write("sil/deep/two.sil", TWO_FUNCTIONS);
+    assert_has(
+        &sandbox.fail("bad.sil none.sil sil -o out").err,
+        &["bad.sil:3", "none.sil", "2 of 7 files failed"],
+    );
+    assert_eq!(sandbox.list("out"), ["Palette.sil", "Render.sil", "Scene.sil", "Shape.sil", "deep"]);
+    assert_eq!(sandbox.read("out/deep/two.sil"), sandbox.run("two.sil").out);
+}
+
+#[test]
+fn output_comes_in_order_for_any_number_of_threads() {
+    let sandbox = Sandbox::new();
+    let [one, many] =
+        [1, 5].map(|count| sandbox.run(&format!("app.sil two.sil sil -passes=default -remarks -j {count}")));
+    assert_has(&one.out, &["makeCounter", "@b", "Color"]);
+    assert_eq!((one.out, one.err), (many.out, many.err));
+}
+
+#[test]
+fn reports_are_given_for_each_file_and_in_total() {
+    let sandbox = Sandbox::new();
+    sandbox.write("copy.sil", TWO_FUNCTIONS);
+    let err = sandbox.run("two.sil copy.sil -dce -stats -o /dev/null").err;
+    assert_has(&err, &["== two.sil", "10 -> 8", "== copy.sil", "10 -> 8", "== all 2 files", "20 -> 16"]);
+}
+
+#[test]
+fn outputs_never_overwrite_each_other_or_become_inputs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("other/two.sil", TWO_FUNCTIONS);
+    assert_has(&sandbox.fail("two.sil other -o out").err, &["would both be written to out/two.sil"]);
+    assert_has(&sandbox.fail("two.sil other -o app.sil").err, &["-o names a folder"]);
+    for _ in 0..2 {
+        sandbox.run("other -o other/out");
+        assert_eq!(sandbox.list("other/out"), ["two.sil"]);
+    }
+}

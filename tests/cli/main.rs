@@ -1,0 +1,11 @@
+//! Tests of the `sil-opt-rs` binary.
+
+mod batch;
+mod debugging;
+mod docs;
+mod flags;
+#[cfg(unix)]
+mod output;
+mod reports;
+mod runner;
+mod sandbox;

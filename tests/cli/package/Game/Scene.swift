@@ -1,0 +1,2 @@
+import Shapes
+struct Slot { var sprite: Sprite; var color: Color }

@@ -1,0 +1,1 @@
+public struct Color { public var red: Int, green: Int }

@@ -1,0 +1,84 @@
+//! Statistics and remarks.
+
+use serde_json::{Value as Json, json};
+
+use crate::sandbox::{Sandbox, assert_has};
+
+fn json_of(sandbox: &Sandbox, arguments: &str) -> Json {
+    let printed = sandbox.run(&format!("{arguments} report.json -o /dev/null"));
+    assert_eq!(printed.err, "");
+    serde_json::from_str(&sandbox.read("report.json")).unwrap()
+}
+
+#[test]
+fn the_table_has_each_pass_and_the_total() {
+    let sandbox = Sandbox::new();
+    let printed = sandbox.run("two.sil -dce -cse -stats");
+    assert_has(
+        &printed.err,
+        &["instructions", "releases\ndce", "10 -> 8", "\ncse", "8 -> 6", "\ntotal", "10 -> 6"],
+    );
+    assert_eq!(printed.out, sandbox.run("two.sil -dce -cse").out);
+}
+
+#[test]
+fn json_statistics_count_each_function() {
+    let json = json_of(&Sandbox::new(), "app.sil -allocbox-to-stack -stats-json");
+    let pass = &json["total"]["passes"][0];
+    assert_eq!(
+        [&pass["before"]["boxes"], &pass["after"]["boxes"], &pass["after"]["heap_allocations"]],
+        [3, 1, 1]
+    );
+    assert_eq!(pass["counters"]["boxes promoted"], 2);
+    let functions = json["files"][0]["functions"].as_array().unwrap();
+    let pairs = functions.iter().find(|function| function["readable_name"] == "countPairs(below:)").unwrap();
+    assert_eq!([&pairs["before"]["boxes"], &pairs["after"]["boxes"]], [2, 0]);
+    let instructions = functions.iter().map(|function| function["after"]["instructions"].as_u64().unwrap());
+    assert_eq!(json["total"]["after"]["instructions"], instructions.sum::<u64>());
+}
+
+#[test]
+fn a_remark_points_at_the_input_and_comes_once() {
+    let sandbox = Sandbox::new();
+    let line = 1 + sandbox
+        .read("app.sil")
+        .lines()
+        .position(|line| line.contains("= alloc_box ${ var Int }, var, name \"count\""))
+        .unwrap();
+    let passes = "app.sil -allocbox-to-stack -allocbox-to-stack";
+    let err = sandbox.run(&format!("{passes} -remarks")).err;
+    let place = format!("app.sil:{line}:3");
+    assert_has(
+        &err,
+        &["remark[allocbox-to-stack]", &place, "'count'", "in makeCounter()", "1 remark: 1 from"],
+    );
+    assert_eq!(sandbox.run(&format!("{passes} -remarks=arc-seq")).err, "0 remarks\n");
+
+    let json = json_of(&sandbox, &format!("{passes} -remarks-json"));
+    assert_eq!(json["remarks"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        json["remarks"][0]["site"],
+        json!({ "line": line, "column": 3, "variable": "count", "swift": null })
+    );
+}
+
+#[test]
+fn a_remark_gives_the_swift_position_if_the_input_has_it() {
+    let sandbox = Sandbox::new();
+    let located = r#"var, name "count", loc "my \"app\".swift":6:7"#;
+    sandbox.write("app.sil", &sandbox.read("app.sil").replace("var, name \"count\"  ", located));
+    assert_has(&sandbox.run("app.sil -allocbox-to-stack -remarks").err, &["'count' at my \"app\".swift:6:7"]);
+    let json = json_of(&sandbox, "app.sil -allocbox-to-stack -remarks-json");
+    assert_eq!(
+        json["remarks"][0]["site"]["swift"],
+        json!({ "file": "my \"app\".swift", "line": 6, "column": 7 })
+    );
+}
+
+#[test]
+fn a_dump_precedes_the_sil() {
+    let sandbox = Sandbox::new();
+    let dump = sandbox.run("app.sil -escape-dump -o /dev/null").out;
+    assert_has(&dump, &["Escape information for"]);
+    assert_eq!(sandbox.run("app.sil -escape-dump").out, dump + &sandbox.run("app.sil").out);
+}
