@@ -1,6 +1,9 @@
 //! Removing retains and releases.
 
+mod borrow;
 mod dumps;
+mod forward;
+mod immortal;
 mod pairing;
 mod sequence;
 
@@ -18,6 +21,24 @@ pub(super) const PASSES: &[Pass] = &[
         aliases: &[],
         summary: "Run arc-seq loop by loop, whatever -enable-loop-arc says",
         body: PassBody::Function(&sequence::run_on_loops),
+    },
+    Pass {
+        name: "arc-borrow",
+        aliases: &[],
+        summary: "Remove pairs of retains and releases of values that something else keeps alive",
+        body: PassBody::Module(&borrow::run),
+    },
+    Pass {
+        name: "arc-immortal",
+        aliases: &[],
+        summary: "Remove retains and releases of literals, empty cases and static objects",
+        body: PassBody::Module(&immortal::run),
+    },
+    Pass {
+        name: "forward-stack-values",
+        aliases: &[],
+        summary: "Replace loads and destroys of stack slots by uses of the references they hold",
+        body: PassBody::Function(&forward::run),
     },
     Pass {
         name: "loop-region-view-text",

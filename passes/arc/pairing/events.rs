@@ -2,7 +2,7 @@
 
 use super::timeline::{Moment, Timeline};
 use crate::analysis::Facts;
-use crate::analysis::alias::Storage;
+use crate::analysis::alias::{Access, AccessKind, Storage, accesses};
 use crate::analysis::behavior::is_on_stack_closure;
 use crate::analysis::refcount::{
     RcIdentity, argument_convention, is_trivial, released_value, retained_value,
@@ -123,9 +123,13 @@ impl Finder<'_> {
     fn visit_store(&mut self, inst: InstId) {
         let Inst::Store { src, dest, .. } = self.function.view(inst) else { return };
         let (function, facts) = (self.function, self.facts);
-        let is_lent = function.defining_opcode(dest) == Some(Opcode::AllocStack)
-            && !is_trivial(function, facts, src)
-            && *self.lending.entry(dest).or_insert_with(|| only_lends(function, facts, dest));
+        let is_lent = !is_trivial(function, facts, src)
+            && match Storage::of(function, dest) {
+                Storage::Stack(slot) => {
+                    *self.lending.entry(slot).or_insert_with(|| only_lends(function, facts, slot))
+                }
+                _ => false,
+            };
         self.add(inst, Change::Consume, Some(src).filter(|_| !is_lent));
     }
 
@@ -197,12 +201,9 @@ impl Finder<'_> {
 
 /// Whether what is stored in a stack slot is only read there, and never destroyed or taken out.
 fn only_lends(function: &Function, facts: &Facts, slot: Value) -> bool {
-    function.uses(slot).all(|operand| match function.view(function.user(operand)) {
-        Inst::Store { .. } | Inst::Other(Opcode::DeallocStack | Opcode::DebugValue) => true,
-        Inst::CopyAddr { src, is_take, .. } => src == slot && !is_take,
-        Inst::Apply(site) => {
-            site.is_call() && facts.passing(function, operand) == Some(Convention::InGuaranteed)
-        }
-        _ => false,
-    })
+    let lends = |access: &Access| {
+        matches!(access.kind, AccessKind::Store | AccessKind::Read | AccessKind::Deallocate)
+            || access.is_trivial(function, facts)
+    };
+    accesses(function, facts, slot).is_some_and(|accesses| accesses.iter().all(lends))
 }

@@ -17,6 +17,7 @@ pub use matching::Reach;
 pub use pair::Pair;
 pub use round::{Obstacle, Round, View};
 pub use survey::Survey;
+pub use timeline::{Marks, Moment};
 
 use crate::analysis::refcount::{released_value, retained_value};
 use crate::ir::{Function, InstId};

@@ -1,6 +1,7 @@
 //! One matching of a whole function, and the arguments that show a pair of it to be redundant.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -38,12 +39,19 @@ pub struct Round<'r, 'a> {
     pub view: View,
     roots: IndexMap<Value, (Matching, OnceCell<Held>), FxBuildHasher>,
     stray_retains: Marks,
+    stray_losses: OnceCell<Marks>,
 }
 
 impl<'r, 'a> Round<'r, 'a> {
     pub(super) fn new(survey: &'r Survey<'a>, view: View, needs_every_root: bool) -> Self {
         survey.refill_budget();
-        let mut round = Self { survey, view, roots: IndexMap::default(), stray_retains: Marks::default() };
+        let mut round = Self {
+            survey,
+            view,
+            roots: IndexMap::default(),
+            stray_retains: Marks::default(),
+            stray_losses: OnceCell::new(),
+        };
         // The roots that are retained come first, and so get the budget.
         for is_retained in [true, false].into_iter().filter(|&retained| retained || needs_every_root) {
             for events in survey.events_by_root() {
@@ -75,6 +83,12 @@ impl<'r, 'a> Round<'r, 'a> {
     /// The events that are in no pair.
     pub fn unmatched(&self) -> impl Iterator<Item = &Event> {
         self.roots.values().flat_map(|(matching, _)| &matching.unmatched)
+    }
+
+    /// The first release or consuming use in a range that no gain accounts for.
+    pub fn first_stray_loss(&self, span: Range<Moment>) -> Option<Moment> {
+        let losses = self.unmatched().filter(|event| !event.change.is_gain());
+        self.stray_losses.get_or_init(|| Marks(losses.map(|event| event.moment).collect())).first(span)
     }
 
     /// The pairs of retains and releases, inner ones first.

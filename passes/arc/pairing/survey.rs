@@ -13,9 +13,9 @@ use super::timeline::{Marks, Moment, Timeline};
 use crate::analysis::alias::{Exposure, may_decrement, may_use_after_decrement, may_use_object};
 use crate::analysis::behavior::{Builtin, called_function};
 use crate::analysis::calls::is_address;
-use crate::analysis::refcount::{RcIdentity, empty_cases, is_trivial};
+use crate::analysis::refcount::{EmptyEnums, RcIdentity, is_trivial};
 use crate::analysis::{Cfg, DeadEnds, Facts};
-use crate::ir::{Block, Function, InstId, Opcode, Symbol, Table, Value};
+use crate::ir::{Block, Function, InstId, Opcode, Symbol, Value};
 
 /// The floods of one round share this many steps for each instruction.
 const STEPS_PER_INSTRUCTION: usize = 32;
@@ -34,8 +34,7 @@ pub struct Survey<'a> {
     decrements: RefCell<Marks>,
     uses: RefCell<Marks>,
     pool_calls: Marks,
-    /// The root that a `switch_enum` has shown to hold no reference at the top of a block.
-    empty: Table<Block, Option<Value>>,
+    empty: Rc<EmptyEnums>,
     switched: FxHashSet<Value>,
     erased: RefCell<FixedBitSet>,
     budget: Cell<usize>,
@@ -44,7 +43,10 @@ pub struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub fn new(function: &'a Function, facts: &'a Facts<'a>, reach: Reach) -> Self {
         let (identity, timeline) = (RcIdentity::new(function, facts), Timeline::new(function, facts));
-        let mut survey = Self {
+        let empty = facts.get::<EmptyEnums>(function);
+        let switched =
+            function.blocks().filter_map(|block| empty.on_entry(block)).map(|it| identity.root(it)).collect();
+        Self {
             function,
             facts,
             reach,
@@ -59,26 +61,12 @@ impl<'a> Survey<'a> {
                 .mark(|inst| may_use_object(function, facts, inst) && !ends_program(function, facts, inst))
                 .into(),
             pool_calls: timeline.mark(|inst| is_autorelease_pool_call(function, inst)),
-            empty: Table::default(),
-            switched: FxHashSet::default(),
+            empty,
+            switched,
             erased: FixedBitSet::with_capacity(timeline.len()).into(),
             budget: Cell::new(0),
             identity,
             timeline,
-        };
-        survey.find_empty_cases();
-        survey
-    }
-
-    fn find_empty_cases(&mut self) {
-        for &block in self.cfg.reverse_postorder() {
-            let Some((switched, targets)) = empty_cases(self.function, self.facts, block) else { continue };
-            let root = self.identity.root(switched);
-            for target in targets.into_iter().filter(|&target| self.cfg.single_predecessor(target).is_some())
-            {
-                self.empty[target] = Some(root);
-                self.switched.insert(root);
-            }
         }
     }
 
@@ -88,7 +76,7 @@ impl<'a> Survey<'a> {
     }
 
     pub fn is_empty_in(&self, block: Block, root: Value) -> bool {
-        self.empty[block] == Some(root)
+        self.empty.on_entry(block).is_some_and(|switched| self.identity.root(switched) == root)
     }
 
     /// Whether a block ends the program without touching any object, so that it may leak them all.
@@ -97,6 +85,15 @@ impl<'a> Survey<'a> {
         self.function.terminator(block).is_some_and(|end| self.function.opcode(end) == Opcode::Unreachable)
             && self.first_use(span.clone()).is_none()
             && self.decrements.borrow().first(span).is_none()
+    }
+
+    /// A range that holds every path to an event from an instruction that dominates it, short of paths that
+    /// run the instruction again. `None` if irreducible flow may lead outside any such range.
+    pub fn approach(&self, from: InstId, to: &Event) -> Option<Range<Moment>> {
+        let (loops, home) = (&self.timeline.loops, self.function.block_of(from));
+        let entered = loops.around(to.block).take_while(|&around| !loops.contains(around, home)).last();
+        let end = entered.map_or(to.moment, |entered| self.timeline.loop_span(entered).end);
+        Some(self.timeline.moment(from)?..end).filter(|_| home == to.block || loops.is_reducible())
     }
 
     /// The events that are not erased, root by root.

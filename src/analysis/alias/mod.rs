@@ -1,8 +1,10 @@
 //! What an instruction may do to an object that it does not name.
 
+mod accesses;
 mod exposure;
 mod storage;
 
+pub use accesses::{Access, AccessKind, Part, accesses};
 pub use exposure::Exposure;
 pub use storage::{Storage, is_address_projection};
 

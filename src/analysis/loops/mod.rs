@@ -38,6 +38,7 @@ pub struct Loops {
     order: Vec<Block>,
     place: Table<Block, Option<u32>>,
     exits: OnceCell<Vec<Vec<Block>>>,
+    is_reducible: bool,
 }
 
 impl Loops {
@@ -49,6 +50,11 @@ impl Loops {
     /// The reachable blocks in a reverse postorder that keeps the blocks of each loop together.
     pub fn order(&self) -> &[Block] {
         &self.order
+    }
+
+    /// Whether every cycle is a loop, so that only back edges lead backwards in [`order`](Self::order).
+    pub fn is_reducible(&self) -> bool {
+        self.is_reducible
     }
 
     /// The smallest loop that holds a block.
@@ -109,6 +115,7 @@ impl Loops {
             order: Vec::with_capacity(cfg.reverse_postorder().len()),
             place: Table::filled(None, capacity),
             exits: OnceCell::new(),
+            is_reducible: !nest.has_other_cycles,
         };
         let mut members: Table<Block, Vec<Block>> = Table::default();
         let mut pending = Vec::new();
@@ -145,6 +152,7 @@ impl Loops {
 /// Loops while they are found, inner ones first. A header stands for its whole loop.
 #[derive(Default)]
 struct Nest {
+    has_other_cycles: bool,
     is_header: Table<Block, bool>,
     holder: Table<Block, Option<Block>>,
     /// Leads towards the header of the largest loop found so far around a block.
@@ -183,10 +191,10 @@ impl Analysis for Loops {
         let dominators = std::cell::LazyCell::new(|| facts.get::<Dominators>(function));
         let mut nest = Nest::default();
         for &header in cfg.reverse_postorder().iter().rev() {
-            let is_latch = |&source: &Block| {
-                cfg.rank(source) >= cfg.rank(header) && dominators.dominates(header, source)
-            };
-            let latches: Vec<Block> = cfg.predecessors(header).filter(is_latch).collect();
+            let retreating = cfg.predecessors(header).filter(|&source| cfg.rank(source) >= cfg.rank(header));
+            let (latches, others): (Vec<Block>, Vec<Block>) =
+                retreating.partition(|&source| dominators.dominates(header, source));
+            nest.has_other_cycles |= !others.is_empty();
             if !latches.is_empty() {
                 nest.add_loop(&cfg, header, latches);
             }

@@ -6,13 +6,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::is_trivial;
+use super::{EmptyEnums, is_trivial, member_name};
 use crate::analysis::behavior::preserves_reference_identity;
 use crate::analysis::{Cfg, Facts};
-use crate::ir::{Block, Definition, Form, Function, Inst, InstId, Opcode, Symbol, Table, Value};
-
-/// How far above a block the `switch_enum` that leads to it is looked for.
-const MAX_BLOCKS_TO_SWITCH: usize = 8;
+use crate::ir::{Block, Definition, Form, Function, Inst, InstId, Opcode, Table, Value};
 
 /// Maps each value to a root that stands for all the values with the same references.
 ///
@@ -209,40 +206,8 @@ impl<'a> RcIdentity<'a> {
         Ok(shared)
     }
 
-    fn is_empty_in(&self, mut block: Block, root: Value) -> Result<bool, Needs> {
-        for _ in 0..MAX_BLOCKS_TO_SWITCH {
-            let Some(source) = self.cfg.single_predecessor(block) else { break };
-            if let Some((switched, empty)) = empty_cases(self.function, self.facts, source)
-                && empty.contains(&block)
-                && self.known(switched)? == root
-            {
-                return Ok(true);
-            }
-            block = source;
-        }
-        Ok(false)
+    fn is_empty_in(&self, block: Block, root: Value) -> Result<bool, Needs> {
+        let empty = self.facts.get::<EmptyEnums>(self.function);
+        empty.within(block).map_or(Ok(false), |switched| Ok(self.known(switched)? == root))
     }
-}
-
-/// The last component of `Type.member!kind`.
-fn member_name(decl: Symbol) -> Symbol {
-    let path = decl.as_str().split('!').next().unwrap_or_default();
-    Symbol::new(path.rsplit('.').next().unwrap_or_default())
-}
-
-/// If a block ends in a `switch_enum`: its operand, and the targets of the cases that hold no reference.
-pub fn empty_cases(
-    function: &Function,
-    facts: &Facts,
-    block: Block,
-) -> Option<(Value, SmallVec<[Block; 2]>)> {
-    let end = function.terminator(block).filter(|&end| function.opcode(end) == Opcode::SwitchEnum)?;
-    let switched = *function.operands(end).first()?;
-    let ty = facts.value_type(function, switched).filter(|&ty| facts.types.layout(ty).is_copyable())?;
-    let cases = facts.types.cases(ty)?;
-    let holds_nothing = |payload: Option<_>| payload.is_none_or(|ty| facts.types.layout(ty).is_trivial());
-    let empty: rustc_hash::FxHashSet<Symbol> =
-        cases.iter().filter(|case| holds_nothing(case.payload)).map(|case| case.name).collect();
-    let targets = function.switch_cases(end).filter(|&(case, _)| empty.contains(&member_name(case)));
-    Some((switched, targets.map(|(_, target)| target).collect()))
 }

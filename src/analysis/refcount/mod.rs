@@ -1,15 +1,17 @@
 //! Reference counts in functions without ownership: which values share one, and what changes it.
 
+mod empty;
 mod epilogue;
 mod identity;
 
+pub use empty::EmptyEnums;
 pub use epilogue::{epilogue_releases, epilogue_retains, exploded_epilogue_releases};
-pub use identity::{RcIdentity, empty_cases};
+pub use identity::RcIdentity;
 
 use crate::analysis::Facts;
 use crate::analysis::calls::first_argument_index;
 use crate::ir::types::Convention;
-use crate::ir::{Definition, Function, InstId, Opcode, Use, Value};
+use crate::ir::{Definition, Function, InstId, Opcode, Symbol, Use, Value};
 
 /// The operand of a `strong_retain` or `retain_value`.
 pub fn retained_value(function: &Function, inst: InstId) -> Option<Value> {
@@ -36,6 +38,12 @@ pub fn argument_convention(function: &Function, facts: &Facts, value: Value) -> 
         }
         _ => None,
     }
+}
+
+/// The last component of `Type.member!kind`.
+fn member_name(decl: Symbol) -> &'static str {
+    let path = decl.as_str().split('!').next().unwrap_or_default();
+    path.rsplit('.').next().unwrap_or_default()
 }
 
 impl Facts<'_> {
