@@ -1,11 +1,14 @@
 //! One look at a function, while it still has ownership, to find all that must change.
 
+use rustc_hash::FxHashSet;
+
 use super::closures::StackClosure;
 use super::deinit::MemberwiseDestroy;
 use super::destructure::Destructure;
 use super::{Obstacle, instructions};
 use crate::analysis::Facts;
 use crate::analysis::behavior::is_on_stack_closure;
+use crate::ir::types::Type;
 use crate::ir::{Block, Function, Inst, InstId, Opcode, Position, Symbol, Value};
 use crate::transform::Builder;
 use crate::transform::stack_nesting::can_repair_stack_nesting;
@@ -110,14 +113,7 @@ impl Fallback {
             const UNKNOWN: &str = "the cases of this enum are unknown";
             let ty = types.value_type(function, function.operands(terminator)[0]).ok_or(UNKNOWN)?;
             if types.value_type(function, argument) != Some(ty) {
-                let cases = types.cases(ty).ok_or(UNKNOWN)?;
-                let named: Vec<Symbol> = function.form(terminator).decls().collect();
-                let is_named = |name: &str| {
-                    named.iter().any(|decl| {
-                        decl.split('!').next().and_then(|path| path.rsplit('.').next()) == Some(name)
-                    })
-                };
-                case = Some(cases.iter().find(|case| !is_named(&case.name)).ok_or(UNKNOWN)?.reference);
+                case = Some(unnamed_case(function, types, terminator, ty).ok_or(UNKNOWN)?);
             }
         }
         Ok(Some(Self { terminator, block, argument, case }))
@@ -137,4 +133,16 @@ impl Fallback {
         function.replace_uses(self.argument, value);
         function.retain_arguments(self.block, |_| false);
     }
+}
+
+/// The first case of an enum that a switch over it does not name.
+fn unnamed_case(function: &Function, types: FunctionTypes, switch: InstId, ty: Type) -> Option<Symbol> {
+    let last_name = |decl: Symbol| decl.as_str().split('!').next()?.rsplit('.').next();
+    let named: FxHashSet<&str> =
+        function.form(switch).decls().filter_map(last_name).map(|name| name.trim_matches('`')).collect();
+    types
+        .cases(ty)?
+        .iter()
+        .find(|case| !named.contains(case.name.trim_matches('`')))
+        .map(|case| case.reference)
 }
