@@ -12,7 +12,6 @@ use crate::analysis::Facts;
 use crate::analysis::liveness::LiveRange;
 use crate::ir::types::Convention;
 use crate::ir::{Block, Function, Inst, Opcode, Use, Value};
-use crate::typing::split_reference;
 
 /// The sum of a weight for each part of the contents that is initialized.
 type State = i128;
@@ -96,12 +95,11 @@ fn effect(function: &Function, facts: &Facts, operand: Use) -> Effect {
         BeginAccess
         | MarkUnresolvedNonCopyableValue
         | MoveonlywrapperToCopyableAddr
-        | InitEnumDataAddr
         | UncheckedTakeEnumDataAddr
-        | InitExistentialAddr
         | OpenExistentialAddr => Effect::Projects(None),
-        DestroyAddr => Effect::Takes,
-        InjectEnumAddr if has_no_payload(function, facts, operand) => Effect::Initializes,
+        DestroyAddr | DeinitExistentialAddr => Effect::Takes,
+        // These stand for the store of the payload, which may be trivial or absent.
+        InjectEnumAddr | InitExistentialAddr => Effect::Initializes,
         TupleAddrConstructor
         | CheckedCastAddrBr
         | UnconditionalCheckedCastAddr
@@ -125,11 +123,4 @@ fn effect(function: &Function, facts: &Facts, operand: Use) -> Effect {
             _ => Effect::None,
         },
     }
-}
-
-fn has_no_payload(function: &Function, facts: &Facts, injection: Use) -> bool {
-    let reference = function.form(function.user(injection)).decls().next();
-    let case = reference.and_then(|it| split_reference(it.as_str()));
-    let ty = facts.value_type(function, function.used_value(injection));
-    ty.zip(case).is_none_or(|(ty, (_, case))| facts.types.payload_type(ty, case.into()).is_none())
 }
