@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::Violation;
 use super::types::differ;
 use crate::analysis::ModuleFacts;
-use crate::ir::{Function, InstId, Module, Opcode, Symbol, WrittenType};
+use crate::ir::{Function, Header, InstId, Module, Opcode, Symbol, WrittenType};
 
 pub(super) struct Symbols<'m> {
     module: &'m Module,
@@ -56,6 +56,11 @@ impl<'m> Symbols<'m> {
                 let complaint = format!("does not match @{name}, whose type is '${}'", header.ty);
                 (complaint, Some(("it is declared here", header.offset)))
             }
+            Some((_, header)) if is_function && is_hidden_from(function.header(), header) => {
+                let complaint =
+                    format!("is in a [serialized] function, but other modules cannot see @{name}");
+                (complaint, Some(("it is declared here", header.offset)))
+            }
             Some(_) => return None,
         };
         let message = format!("'{}' {complaint}", form.mnemonic());
@@ -75,6 +80,13 @@ impl<'m> Symbols<'m> {
             .zip(declared)
             .is_some_and(|(used, declared)| differ(used.object(), declared.object()))
     }
+}
+
+/// Other modules inline a serialized function, so they must be able to link to what it names.
+fn is_hidden_from(user: &Header, used: &Header) -> bool {
+    used.linkage.is_some_and(|linkage| linkage == "private" || linkage == "hidden")
+        && user.has_attribute("serialized")
+        && !used.has_attribute("serialized")
 }
 
 fn check_unique<'m>(all: impl Iterator<Item = &'m Function>, noun: &str, violations: &mut Vec<Violation>) {

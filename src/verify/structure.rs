@@ -123,6 +123,8 @@ fn check_edges(checker: &Checker) {
         let is_shared = |&target: &Block| cfg.single_predecessor(target).is_none();
         if targets.len() > 1 && function.has_ownership() && targets.iter().any(is_shared) {
             checker.report(end, "has a critical edge, which a function with ownership may not have");
+        } else if opcode == Opcode::CondBr && targets.first() == targets.last() {
+            checker.report(end, "has the same block as both targets");
         } else if opcode == Opcode::Yield && targets.iter().any(is_shared) {
             checker.report(end, "shares a successor with another block");
         }

@@ -74,7 +74,8 @@ impl Ownership<'_> {
         let (mut pending, mut seen, mut ends) = (vec![value], FxHashSet::default(), Vec::new());
         while let Some(value) = pending.pop() {
             for end in self.lifetime_ends(function, value)? {
-                if self.use_kind(function, end)? == UseKind::ForwardOwned {
+                let is_move = function.opcode(function.user(end)) == Opcode::MoveValue;
+                if is_move || self.use_kind(function, end)? == UseKind::ForwardOwned {
                     pending.extend(forwarded_values(function, end).filter(|&next| seen.insert(next)));
                 } else {
                     ends.push(end);

@@ -57,7 +57,10 @@ impl Walk<'_> {
     /// Works out the dependencies of an instruction's results.
     pub(super) fn inherit(&mut self, inst: InstId) {
         let function = self.function;
-        if function.results(inst).is_empty() {
+        let is_free = |&value: &Value| self.anchors(value).0[0].is_none();
+        if function.results(inst).is_empty()
+            || function.opcode(inst) != Opcode::BeginApply && function.operands(inst).iter().all(is_free)
+        {
             return;
         }
         let anchors: Anchors = function.operand_uses(inst).flat_map(|it| self.passed_on(it).iter()).collect();
@@ -91,8 +94,9 @@ impl Walk<'_> {
             successors.extend(passed.filter_map(|(operand, phi)| Some((self.ended_by(operand)?, phi))));
             successors.sort_unstable();
         }
-        for (index, argument) in function.argument_values(block).enumerate() {
-            let operand = function.operand_uses(branch).nth(if is_phi { index } else { 0 });
+        let mut operands = function.operand_uses(branch).peekable();
+        for argument in function.argument_values(block) {
+            let operand = if is_phi { operands.next() } else { operands.peek().copied() };
             let Some(operand) = operand.filter(|_| self.has_ownership(argument)) else { continue };
             let renamed = |value| match successors.binary_search_by_key(&value, |pair| pair.0) {
                 Ok(at) => Some(successors[at].1).filter(|&phi| self.lifetimes[phi].is_some()),
@@ -158,7 +162,7 @@ impl Walk<'_> {
 }
 
 /// Whether the result is an address inside the memory that the first operand points to.
-pub(super) fn is_address_projection(opcode: Opcode) -> bool {
+fn is_address_projection(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(
         opcode,

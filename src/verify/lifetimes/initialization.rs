@@ -51,6 +51,7 @@ impl Walk<'_> {
         let is_followed = self.is_used_whole(address, 0, false)
             && types.value_type(self.function, address).is_some_and(needs_destroy);
         self.is_followed_memory[address] = is_followed;
+        self.follows_memory |= is_followed;
         is_followed
     }
 
@@ -67,6 +68,12 @@ impl Walk<'_> {
                 Opcode::DeallocStack | Opcode::EndAccess | Opcode::DebugValue => true,
                 Opcode::BeginAccess => passes_on(user, is_field),
                 Opcode::StructElementAddr | Opcode::TupleElementAddr => passes_on(user, true),
+                // Swift does not follow memory whose borrow leaves through a branch.
+                Opcode::LoadBorrow => {
+                    let mut users =
+                        function.results(user).iter().flat_map(|&borrowed| function.users(borrowed));
+                    users.all(|it| function.opcode(it) != Opcode::Br)
+                }
                 // A case without a payload needs no destroy.
                 Opcode::Store
                     if self.checker.ownership.kind(function, function.operands(user)[0])
@@ -117,6 +124,13 @@ impl Walk<'_> {
                 self.live.set(address, false);
             }
         }
+        if self.follows_memory {
+            self.apply_memory_uses(inst);
+        }
+    }
+
+    fn apply_memory_uses(&mut self, inst: InstId) {
+        let (function, opcode) = (self.function, self.function.opcode(inst));
         // Sources come first, so that one call can take a value and put another in its place.
         for is_second_round in [false, true] {
             let mut initializes = false;

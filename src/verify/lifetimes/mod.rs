@@ -56,6 +56,7 @@ struct Walk<'a> {
     live: LiveSet,
     dependencies: Dependencies,
     borrowed_memory: BorrowedMemory,
+    follows_memory: bool,
     is_followed_memory: Table<Value, bool>,
     /// The followed arguments, each with whether it holds a value on return and on any other exit.
     indirect_arguments: Vec<(Value, bool, bool)>,
@@ -80,6 +81,7 @@ pub(super) fn check(checker: &Checker, uses: &Uses) {
         live: LiveSet::new(function),
         dependencies: Dependencies::default(),
         borrowed_memory: BorrowedMemory::default(),
+        follows_memory: false,
         is_followed_memory: Table::default(),
         indirect_arguments: Vec::new(),
         is_reported: Table::default(),

@@ -98,22 +98,24 @@ impl TypeChecker<'_> {
         let Inst::SwitchEnum { default, .. } = self.function.view(inst) else { return };
         let ty =
             self.operand_type(inst).filter(|&ty| self.check_declared_as(inst, ty, DeclKind::Enum, "an enum"));
+        let gives_payload = self.function.opcode(inst) == Opcode::SwitchEnum;
+        let has_arguments = |block| !self.function.arguments(block).is_empty();
         let mut named = FxHashSet::default();
         for (case, target) in self.function.switch_cases(inst) {
             if !named.insert(case) {
                 self.checker.report(inst, format_args!("has '#{case}' twice"));
             }
-            if self.function.arguments(target).is_empty() {
-                continue;
-            }
-            if self.function.opcode(inst) == Opcode::SwitchEnumAddr {
-                self.checker.report(inst, "leads to a block with arguments");
-            } else {
-                let payload = ty
-                    .filter(|ty| ty.object() == ty.unwrapped())
-                    .and_then(|ty| self.types.payload_type(ty, member_name(case)));
+            let plain = ty.filter(|&ty| gives_payload && ty == ty.unwrapped());
+            let payload = plain.and_then(|ty| self.types.payload_type(ty, member_name(case)));
+            // Without ownership, a successor may ignore the payload.
+            if has_arguments(target) || payload.is_some() && self.function.has_ownership() {
                 self.check_successor(inst, target, payload, "a payload");
             }
+        }
+        if !gives_payload && self.function.targets(inst).iter().copied().any(has_arguments) {
+            self.checker.report(inst, "leads to a block with arguments");
+        } else if !self.function.has_ownership() && default.is_some_and(has_arguments) {
+            self.checker.report(inst, "passes an argument to its default in a function without [ossa]");
         }
         if default.is_none()
             && ty.and_then(|ty| self.types.cases(ty)).is_some_and(|all| all.len() > named.len())

@@ -66,6 +66,7 @@ impl TypeChecker<'_> {
             }
             Opcode::Return | Opcode::Throw | Opcode::ThrowAddr | Opcode::Yield => self.check_exit(inst),
             Opcode::Br | Opcode::CondBr => self.check_branch(inst),
+            Opcode::CheckedCastBr => self.check_cast_branch(inst),
             Opcode::Struct => self.check_struct(inst),
             Opcode::Tuple => self.check_tuple(inst),
             Opcode::Enum => self.check_enum(inst),
@@ -107,6 +108,21 @@ impl TypeChecker<'_> {
         }
         if self.function.opcode(inst) == Opcode::CondBr {
             self.check_condition(inst);
+        }
+    }
+
+    /// With ownership, a failed cast hands its operand back.
+    fn check_cast_branch(&self, inst: InstId) {
+        let (&[value], &[success, failure]) = (self.function.operands(inst), self.function.targets(inst))
+        else {
+            return;
+        };
+        self.check_successor(inst, success, None, "a result");
+        if self.function.has_ownership() {
+            self.check_successor(inst, failure, self.type_of(value), "a failure argument");
+        } else {
+            let complaint = "passes an argument on failure in a function without [ossa]";
+            self.checker.require(inst, self.function.arguments(failure).is_empty(), complaint);
         }
     }
 
