@@ -1,6 +1,5 @@
 //! What the flags ask for.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -119,7 +118,7 @@ impl Settings {
 
 /// The value of `-j`.
 pub fn threads(matches: &ArgMatches) -> Option<usize> {
-    matches.get_one("threads").copied().map(NonZeroUsize::get)
+    matches.get_one::<u16>("threads").copied().map(usize::from)
 }
 
 /// Whether a switch is given, and not as `=false`.

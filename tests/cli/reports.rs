@@ -76,6 +76,21 @@ fn a_remark_gives_the_swift_position_if_the_input_has_it() {
 }
 
 #[test]
+fn json_remarks_list_the_unknown_types_costliest_first() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "rare.sil",
+        &sandbox.read("sil/Render.sil").replace("Slot", "Rare").replace("release_value", "fix_lifetime"),
+    );
+    let json = json_of(&sandbox, "rare.sil sil/Render.sil -lower-aggregate -remarks-json");
+    assert_eq!(
+        json["unknown_types"],
+        json!([{ "name": "Slot", "count": 4 }, { "name": "Rare", "count": 3 }])
+    );
+    assert_eq!(json_of(&sandbox, "two.sil -remarks-json")["remarks"], json!([]));
+}
+
+#[test]
 fn a_dump_precedes_the_sil() {
     let sandbox = Sandbox::new();
     let dump = sandbox.run("app.sil -escape-dump -o /dev/null").out;

@@ -1,6 +1,5 @@
 //! Every flag.
 
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::BoolishValueParser;
@@ -95,7 +94,8 @@ fn help() -> Arg {
 }
 
 fn threads() -> Arg {
-    let flag = Arg::new("threads").short('j').value_name("N").value_parser(value_parser!(NonZeroUsize));
+    let flag =
+        Arg::new("threads").short('j').value_name("N").value_parser(value_parser!(u16).range(1..=1024));
     flag.help("Use N threads [default: one for each core]")
 }
 

@@ -4,8 +4,6 @@ mod counts;
 mod remarks;
 mod stats;
 
-use std::path::Path;
-
 use anyhow::Result;
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -33,7 +31,8 @@ pub struct FileReport {
     name: String,
     pub stats: Stats,
     remarks: Vec<Entry>,
-    remarks_json: Vec<Json>,
+    /// As text, which takes far less memory than a tree.
+    remarks_json: Vec<String>,
     /// How often each type kept a pass from acting, for want of its declaration.
     unknown_types: IndexMap<Symbol, usize>,
 }
@@ -63,7 +62,8 @@ impl FileReport {
     /// Prints the file's remarks and table, and resolves what needs its text.
     pub fn present(&mut self, source: &Source, settings: &Settings, is_batch: bool, console: &mut Console) {
         if settings.remarks_json.is_some() {
-            self.remarks_json = self.remarks.par_iter().map(|entry| entry.to_json(source)).collect();
+            self.remarks_json =
+                self.remarks.par_iter().map(|entry| entry.to_json(source).to_string()).collect();
         }
         if settings.prints_remarks {
             let color = console.color;
@@ -95,20 +95,13 @@ pub fn conclude(
     }
     let title = if is_batch { format!("all {}", counted(files.len(), "file")) } else { String::new() };
     summarize(&title, files, settings, console);
+    let mut write =
+        |path, json: String| output::write_to(path, console.out, |sink| sink.write_all(json.as_bytes()));
     if let Some(path) = &settings.stats_json {
-        write_json(path, &stats_to_json(files), console)?;
+        write(path, format!("{:#}\n", stats_to_json(files)))?;
     }
     if let Some(path) = &settings.remarks_json {
-        let remarks: Json = files.iter().flat_map(|file| file.remarks_json.iter().cloned()).collect();
-        let types: Json = unknown_types
-            .iter()
-            .map(|(name, count)| json!({ "name": name.as_str(), "count": count }))
-            .collect();
-        write_json(
-            path,
-            &json!({ "version": JSON_VERSION, "remarks": remarks, "unknown_types": types }),
-            console,
-        )?;
+        write(path, remarks_to_json(files, &unknown_types))?;
     }
     Ok(())
 }
@@ -147,10 +140,15 @@ fn stats_to_json(files: &[FileReport]) -> Json {
     json!({ "version": JSON_VERSION, "total": total, "files": Json::from_iter(files.iter().map(file)) })
 }
 
-fn write_json(path: &Path, json: &Json, console: &mut Console) -> Result<()> {
-    let mut text = serde_json::to_vec_pretty(json)?;
-    text.push(b'\n');
-    output::write_to(path, console.out, |sink| sink.write_all(&text))
+/// Each remark has a line of its own, so that two files compare well as text.
+fn remarks_to_json(files: &[FileReport], unknown_types: &IndexMap<Symbol, usize>) -> String {
+    let types: Json =
+        unknown_types.iter().map(|(name, count)| json!({ "name": name.as_str(), "count": count })).collect();
+    let remarks: Vec<&str> = files.iter().flat_map(|file| &file.remarks_json).map(String::as_str).collect();
+    format!(
+        "{{\"version\":{JSON_VERSION},\"unknown_types\":{types},\"remarks\":[\n{}\n]}}\n",
+        remarks.join(",\n")
+    )
 }
 
 fn add_counts<K: Eq + std::hash::Hash>(
