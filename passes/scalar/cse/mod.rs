@@ -75,6 +75,9 @@ impl Walk<'_> {
         let mut next = function.first_inst(block);
         while let Some(inst) = next {
             next = function.next_inst(inst);
+            if function.is_erased(inst) {
+                continue;
+            }
             self.renames.apply(function, inst);
             match function.opcode(inst) {
                 _ if self.unused.erase(function, self.facts, self.ownership, inst) => self.removed += 1,

@@ -28,11 +28,13 @@ impl Unused {
                 .get_or_insert_with(|| mentioned_types(function))
                 .contains(&LocalType::Opened(uuid))
         };
-        if is_only_destroyed(function, ownership, inst) {
-            let destroys: Vec<Use> = function.uses(function.results(inst)[0]).collect();
-            destroys
-                .into_iter()
-                .for_each(|destroy| function.set_operand(destroy, function.operands(inst)[0]));
+        if is_needless_step(function, ownership, inst) {
+            for operand in function.uses(function.results(inst)[0]).collect::<Vec<Use>>() {
+                match function.user(operand) {
+                    end if function.opcode(end) == Opcode::EndAccess => function.erase(end),
+                    _ => function.set_operand(operand, function.operands(inst)[0]),
+                }
+            }
         } else if !is_unused(function, facts, ownership, inst)
             || function.form(inst).opened_type().is_some_and(&mut is_mentioned)
         {
@@ -43,13 +45,22 @@ impl Unused {
     }
 }
 
-/// Whether an instruction casts an owned reference for nothing but its destroys, which can take the original.
-fn is_only_destroyed(function: &Function, ownership: &Ownership, inst: InstId) -> bool {
-    matches!(function.opcode(inst), Opcode::Upcast | Opcode::UncheckedRefCast)
-        && function.result(inst).is_some_and(|result| {
-            function.users(result).all(|user| function.opcode(user) == Opcode::DestroyValue)
-                && ownership.kind(function, function.operands(inst)[0]) == Some(OwnershipKind::Owned)
-        })
+/// Whether a result is only counted or destroyed, which the instruction's operand can be just as well.
+fn is_needless_step(function: &Function, ownership: &Ownership, inst: InstId) -> bool {
+    use Opcode::*;
+    let form = function.form(inst);
+    let is_owned = || ownership.kind(function, function.operands(inst)[0]) == Some(OwnershipKind::Owned);
+    let users: &[Opcode] = match form.opcode() {
+        Upcast if !function.has_ownership() => &[StrongRetain, StrongRelease, RetainValue, ReleaseValue],
+        Upcast | UncheckedRefCast if function.has_ownership() && is_owned() => &[DestroyValue],
+        BeginAccess if form.has_attribute("static") && form.has_attribute("deinit") => {
+            &[DestroyAddr, EndAccess]
+        }
+        _ => return false,
+    };
+    function
+        .result(inst)
+        .is_some_and(|result| function.users(result).all(|user| users.contains(&function.opcode(user))))
 }
 
 fn is_unused(function: &Function, facts: &Facts, ownership: &Ownership, inst: InstId) -> bool {

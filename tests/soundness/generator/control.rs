@@ -1,0 +1,208 @@
+//! Statements that branch. Most carry one owned value through their blocks.
+
+use super::Statement;
+use super::body::{Body, Entry};
+use super::types::{FLAG, OPTIONAL_LEAF, OPTIONAL_NODE, Ty, Val};
+
+impl Body<'_> {
+    /// Runs statements in a scope that owns `input`, and gets a value of the same type out of it.
+    fn transform(&mut self, input: Val, statements: &[Statement]) -> Val {
+        self.scope(&[Entry::Owned(input)], |body| {
+            body.statements(statements);
+            body.take(input.ty)
+        })
+    }
+
+    fn carried_value(&mut self) -> Val {
+        let ty = self.any_type();
+        self.take(ty)
+    }
+
+    /// Branches on the answer of a runtime function, starts the block for "yes", and returns the other's name.
+    pub fn ask(&mut self, question: &str) -> String {
+        let condition = self.runtime(question, &[], FLAG);
+        self.split(condition)
+    }
+
+    fn split(&mut self, condition: Val) -> String {
+        let [yes, no] = self.labels();
+        emit!(self, "cond_br {condition:#}, {yes}, {no}");
+        self.label(&yes, &[]);
+        no
+    }
+
+    fn is_less(&mut self, left: Val, right: Val) -> Val {
+        define!(self, FLAG, "builtin \"cmp_slt_Int64\"({left}, {right}) : $Builtin.Int1")
+    }
+
+    pub fn branch(&mut self, arms: &[Vec<Statement>]) {
+        let (input, [join]) = (self.carried_value(), self.labels());
+        let otherwise = if self.random.one_in(2) {
+            self.ask("decide")
+        } else {
+            let (left, right) = (self.view(Ty::Int), self.view(Ty::Int));
+            let condition = self.is_less(left, right);
+            self.split(condition)
+        };
+        let first = self.transform(input, &arms[0]);
+        self.jump(&join, &[first]);
+        self.label(&otherwise, &[]);
+        let second = self.transform(input, &arms[1]);
+        self.jump(&join, &[second]);
+        let output = self.label_owning(&join, input.ty);
+        self.own(output);
+    }
+
+    /// Switches on an enum. `arm` gets the number of the case and what the block takes over, if anything.
+    pub fn switch_on(
+        &mut self,
+        subject: Val,
+        ownership: &str,
+        mut arm: impl FnMut(&mut Self, usize, Option<Val>),
+    ) {
+        let mut cases: Vec<(String, Option<Ty>)> = subject
+            .ty
+            .cases()
+            .into_iter()
+            .map(|(case, payload)| (format!("case {case}:"), payload))
+            .collect();
+        let has_default = self.random.one_in(3);
+        if has_default {
+            cases.truncate(1);
+            cases.push(("default".to_owned(), self.has_ownership.then_some(subject.ty)));
+        }
+        let [join, labels @ ..] = self.labels::<4>();
+        let table: String =
+            cases.iter().zip(&labels).map(|(case, label)| format!(", {} {label}", case.0)).collect();
+        let forwarding =
+            if self.has_ownership { format!(", forwarding: {ownership}") } else { String::new() };
+        emit!(self, "switch_enum {subject}{table}{forwarding}");
+        for (index, (case, label)) in cases.iter().zip(&labels).enumerate() {
+            let payload = case.1.map(|ty| (self.fresh(ty), ownership));
+            self.label(label, payload.as_slice());
+            let is_default = has_default && index == 1;
+            let rest = (is_default && ownership == "@owned").then_some(subject);
+            arm(self, index, payload.map(|it| it.0).filter(|_| !is_default || rest.is_some()).or(rest));
+            self.jump(&join, &[]);
+        }
+        self.label(&join, &[]);
+    }
+
+    pub fn switch(&mut self, arms: &[Vec<Statement>]) {
+        let ty = self.random.pick(&[OPTIONAL_LEAF, OPTIONAL_NODE, Ty::Choice]);
+        let subject = self.take(ty);
+        self.switch_on(subject, "@owned", |body, index, payload| {
+            let statements = arms.get(index).map_or(&[][..], Vec::as_slice);
+            body.scope(payload.map(Entry::Owned).as_slice(), |body| body.statements(statements));
+        });
+    }
+
+    /// Runs statements on a borrowed value, sometimes after a branch has carried the scope on.
+    pub fn borrow_scope(&mut self, statements: &[Statement]) {
+        let ty = self.any_type();
+        let mut value = self.view(ty);
+        if !self.has_ownership || ty.is_trivial() {
+            return self.scope(&[], |body| body.statements(statements));
+        }
+        value = define!(self, ty, "begin_borrow {value}");
+        if self.random.one_in(2) {
+            self.observe(value);
+            let [next] = self.labels();
+            self.jump(&next, &[value]);
+            value = self.fresh(ty);
+            self.label(&next, &[(value, "@reborrow @guaranteed")]);
+        }
+        let entries = [Entry::Cleanup(format!("end_borrow {value}")), Entry::Lent(value)];
+        self.scope(&entries, |body| body.statements(statements));
+    }
+
+    pub fn open_loop(&mut self, statements: &[Statement]) {
+        let (input, [header]) = (self.carried_value(), self.labels());
+        self.jump(&header, &[input]);
+        let carried = self.label_owning(&header, input.ty);
+        let (exit, output) = if self.random.one_in(2) {
+            let exit = self.ask("decide");
+            let next = self.transform(carried, statements);
+            self.jump(&header, &[next]);
+            (exit, carried)
+        } else {
+            let next = self.transform(carried, statements);
+            let exit = self.ask("decide");
+            self.jump(&header, &[next]);
+            (exit, next)
+        };
+        self.label(&exit, &[]);
+        self.own(output);
+    }
+
+    /// A loop over a range. Now and then its counter stands still, so that it never ends.
+    pub fn counted_loop(&mut self, statements: &[Statement]) {
+        let (input, [header]) = (self.carried_value(), self.labels());
+        let (rounds, step) = (self.random.below(4), usize::from(!self.random.one_in(12)));
+        let (start, bound, step) = (self.literal(0), self.literal(rounds), self.literal(step));
+        self.jump(&header, &[start, input]);
+        let (counter, carried) = (self.fresh(Ty::Int), self.fresh(input.ty));
+        self.label(&header, &[(counter, ""), (carried, "@owned")]);
+        let goes_on = self.is_less(counter, bound);
+        let exit = self.split(goes_on);
+        let next = self.scope(&[Entry::Lent(counter)], |body| body.transform(carried, statements));
+        let stepped = define!(self, Ty::Int, "builtin \"add_Int64\"({counter}, {step}) : $Builtin.Int64");
+        self.jump(&header, &[stepped, next]);
+        self.label(&exit, &[]);
+        self.own(carried);
+    }
+
+    /// Two blocks that branch to each other, either of which can be entered first.
+    pub fn irreducible_loop(&mut self, halves: &[Vec<Statement>]) {
+        let (input, [first, second, exit]) = (self.carried_value(), self.labels());
+        self.fork(input, &first, &second);
+        for (own, other, statements) in [(&first, &second, &halves[0]), (&second, &first, &halves[1])] {
+            let carried = self.label_owning(own, input.ty);
+            let next = self.transform(carried, statements);
+            self.fork(next, other, &exit);
+        }
+        let output = self.label_owning(&exit, input.ty);
+        self.own(output);
+    }
+
+    fn fork(&mut self, value: Val, yes: &str, no: &str) {
+        let otherwise = self.ask("decide");
+        self.jump(yes, &[value]);
+        self.label(&otherwise, &[]);
+        self.jump(no, &[value]);
+    }
+
+    /// A path that stops or spins, and cleans nothing up.
+    pub fn dead_end(&mut self, statements: &[Statement]) {
+        let onward = self.ask("rarely");
+        let (entries, floor) = (self.entries.clone(), self.floor);
+        self.floor = entries.len();
+        self.statements(statements);
+        if self.random.one_in(3) {
+            let [spin] = self.labels();
+            self.jump(&spin, &[]);
+            self.label(&spin, &[]);
+            self.jump(&spin, &[]);
+        } else {
+            self.runtime("fatal", &[], Ty::Other("Never"));
+            emit!(self, "unreachable");
+        }
+        (self.entries, self.floor) = (entries, floor);
+        self.label(&onward, &[]);
+    }
+
+    /// Returns or throws from the middle of all open scopes.
+    pub fn early_exit(&mut self) {
+        let onward = self.ask("decide");
+        let (entries, floor) = (self.entries.clone(), self.floor);
+        self.floor = entries.len();
+        if self.signature.throws && self.random.one_in(2) {
+            let error = self.take(Ty::Leaf);
+            self.throw(error);
+        } else {
+            self.leave();
+        }
+        (self.entries, self.floor) = (entries, floor);
+        self.label(&onward, &[]);
+    }
+}
