@@ -20,7 +20,7 @@ use rayon::ThreadPool;
 use sil_opt_rs::ir::Stage;
 use sil_opt_rs::passes;
 
-const DEFAULT_PROGRAMS: u64 = 2000;
+const DEFAULT_PROGRAMS: u64 = 3000;
 /// One program in so many is also printed, read back, and run in the other dialect on more threads.
 const TEXT_INTERVAL: u64 = 8;
 const FAILURE_LIMIT: usize = 4;
@@ -126,4 +126,8 @@ fn passes_keep_the_behavior_of_generated_programs() {
     let tally = Campaign::run(first..first + requested.unwrap_or(DEFAULT_PROGRAMS), requested.is_some());
     tally.counts.iter().for_each(|(name, amount)| println!("{amount:>10} {name}"));
     assert!(tally.failures.is_empty(), "\n{}", tally.failures.join("\n"));
+    for pass in transforming_passes().into_iter().filter(|_| requested.is_none()) {
+        let has_acted = tally.counts.keys().any(|name| name.starts_with(&format!("{}: ", pass.name)));
+        assert!(has_acted, "no generated program gives -{} anything to do", pass.name);
+    }
 }
