@@ -24,7 +24,7 @@ pub(super) fn depends_on_path(
     range: &LiveRange,
     blocks: &[Block],
 ) -> bool {
-    let changes = changes_by_block(function, facts, uses);
+    let Some(changes) = changes_by_block(function, facts, uses) else { return false };
     if changes.keys().all(|block| Some(block) == blocks.first()) {
         return false;
     }
@@ -36,7 +36,8 @@ pub(super) fn depends_on_path(
     })
 }
 
-fn changes_by_block(function: &Function, facts: &Facts, uses: &Uses) -> FxHashMap<Block, State> {
+/// `None` for noncopyable contents that the move checker has yet to put in order.
+fn changes_by_block(function: &Function, facts: &Facts, uses: &Uses) -> Option<FxHashMap<Block, State>> {
     let users = uses.of_box.iter().map(|&operand| function.user(operand));
     let fields = users.filter(|&user| function.opcode(user) == Opcode::ProjectBox);
     let mut pending: Vec<(Value, u64)> =
@@ -48,6 +49,9 @@ fn changes_by_block(function: &Function, facts: &Facts, uses: &Uses) -> FxHashMa
         }
         for operand in function.uses(address) {
             let user = function.user(operand);
+            if function.opcode(user) == Opcode::MarkUnresolvedNonCopyableValue {
+                return None;
+            }
             let mut block = function.block_of(user);
             let change = match effect(function, facts, operand) {
                 Effect::None => continue,
@@ -67,7 +71,7 @@ fn changes_by_block(function: &Function, facts: &Facts, uses: &Uses) -> FxHashMa
             *changes.entry(block).or_default() += change;
         }
     }
-    changes
+    Some(changes)
 }
 
 /// A number that is not the sum of a few others.
@@ -92,11 +96,9 @@ fn effect(function: &Function, facts: &Facts, operand: Use) -> Effect {
         StructElementAddr | TupleElementAddr => {
             Effect::Projects(form.decls().next().or(form.number()).map(|part| part.as_str()))
         }
-        BeginAccess
-        | MarkUnresolvedNonCopyableValue
-        | MoveonlywrapperToCopyableAddr
-        | UncheckedTakeEnumDataAddr
-        | OpenExistentialAddr => Effect::Projects(None),
+        BeginAccess | MoveonlywrapperToCopyableAddr | UncheckedTakeEnumDataAddr | OpenExistentialAddr => {
+            Effect::Projects(None)
+        }
         DestroyAddr | DeinitExistentialAddr => Effect::Takes,
         // These stand for the store of the payload, which may be trivial or absent.
         InjectEnumAddr | InitExistentialAddr => Effect::Initializes,
