@@ -9,6 +9,9 @@ use crate::ir::{Effects, Function, FunctionId, Module};
 
 /// Fewer functions than this are not worth waking other threads for.
 const MIN_PARALLEL: usize = 16;
+/// A recursive function that has been looked at this often is assumed to do the worst. Otherwise one that
+/// calls many others of a long cycle would take quadratic time.
+const MAX_ROUNDS: usize = 12;
 
 /// A kind of summary.
 pub(super) trait Inference {
@@ -20,6 +23,9 @@ pub(super) trait Inference {
 
     /// The best that can be hoped for a recursive function.
     fn assume_best(function: &Function) -> Effects;
+
+    /// The function's effects with nothing of this kind derived.
+    fn assume_worst(function: &Function) -> Effects;
 
     /// An assumption without what was found to be wrong with it. It can be weakened only a few times.
     fn weaken(assumed: &Effects, inferred: &Effects) -> Effects;
@@ -95,30 +101,49 @@ impl Solver<'_> {
 
     fn solve<I: Inference>(&mut self, level: &[FunctionId]) {
         let graph = self.graph;
-        let is_recursive = |id: FunctionId| !graph.callers_in_cycle(id).is_empty();
-        for &id in level.iter().filter(|&&id| is_recursive(id)) {
+        let (recursive, plain): (Vec<_>, Vec<_>) =
+            level.iter().partition(|&&id| !graph.callers_in_cycle(id).is_empty());
+        for (id, inferred) in self.infer::<I>(&plain) {
+            self.publish(id, inferred);
+        }
+        // All that follows from assumptions that hold is true, and may tell callers more than those did.
+        let (mut changed, mut again) = (Vec::new(), Vec::new());
+        for (id, (rounds, inferred)) in self.find_assumptions::<I>(recursive) {
+            if rounds < MAX_ROUNDS {
+                changed.extend(self.publish(id, inferred).then_some(id));
+            } else {
+                again.push(id);
+            }
+        }
+        again.extend(self.callers_in_cycles(&changed));
+        for (id, inferred) in self.infer::<I>(&again) {
+            self.publish(id, inferred);
+        }
+    }
+
+    /// Publishes assumptions that hold for recursive functions. Gives each one's rounds and last result.
+    fn find_assumptions<I: Inference>(
+        &mut self,
+        mut pending: Vec<FunctionId>,
+    ) -> FxHashMap<FunctionId, (usize, Effects)> {
+        for &id in &pending {
             self.publish(id, I::assume_best(self.module.function(id)));
         }
-        let (mut pending, mut latest) = (level.to_vec(), FxHashMap::default());
+        let mut latest: FxHashMap<FunctionId, (usize, Effects)> = FxHashMap::default();
         while !pending.is_empty() {
             let mut changed = Vec::new();
             for (id, inferred) in self.infer::<I>(&pending) {
-                if is_recursive(id) {
-                    changed.extend(self.publish(id, I::weaken(self.effects(id), &inferred)).then_some(id));
-                    latest.insert(id, inferred);
-                } else {
-                    self.publish(id, inferred);
-                }
+                let rounds = latest.get(&id).map_or(0, |&(rounds, _)| rounds) + 1;
+                let assumed = match rounds {
+                    MAX_ROUNDS => I::assume_worst(self.module.function(id)),
+                    _ => I::weaken(self.effects(id), &inferred),
+                };
+                changed.extend(self.publish(id, assumed).then_some(id));
+                latest.insert(id, (rounds, inferred));
             }
             pending = self.callers_in_cycles(&changed);
+            pending.retain(|id| latest.get(id).is_some_and(|&(rounds, _)| rounds < MAX_ROUNDS));
         }
-        // The assumptions hold, and so does all that was inferred from them, which may tell callers more.
-        let mut changed = Vec::new();
-        for (id, inferred) in latest {
-            changed.extend(self.publish(id, inferred).then_some(id));
-        }
-        for (id, inferred) in self.infer::<I>(&self.callers_in_cycles(&changed)) {
-            self.publish(id, inferred);
-        }
+        latest
     }
 }

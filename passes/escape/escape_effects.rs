@@ -64,6 +64,10 @@ impl Inference for EscapeEffects {
         function.header().effects.with_escapes(effects)
     }
 
+    fn assume_worst(function: &Function) -> Effects {
+        function.header().effects.with_escapes(declared(function))
+    }
+
     /// Only `noescape` is assumed in a cycle, as the places that an argument reaches could grow for ever.
     fn weaken(assumed: &Effects, inferred: &Effects) -> Effects {
         let was_assumed = |effect: &EscapeEffect| {

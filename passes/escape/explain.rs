@@ -6,7 +6,7 @@ use crate::analysis::escape::{Cause, Direction, Escape, Hop, Place, Trail};
 use crate::ir::{Function, Inst, InstId, Opcode, Symbol};
 use crate::pipeline::{Remark, Site, Step};
 
-/// A longer path is shown by its two ends.
+/// A longer path is shown by its start and its end.
 const MAX_STEPS: usize = 12;
 
 /// The remark "`outcome`: why" about `allocation`, with a step for each notable hop and the escaping use last.

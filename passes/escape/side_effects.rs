@@ -45,6 +45,10 @@ impl Inference for SideEffectInference {
         function.header().effects.with_side_effects(Some(SideEffects::default()))
     }
 
+    fn assume_worst(function: &Function) -> Effects {
+        function.header().effects.with_side_effects(None)
+    }
+
     fn weaken(assumed: &Effects, inferred: &Effects) -> Effects {
         let mut both = SideEffects::default();
         assumed.side_effects().into_iter().chain(inferred.side_effects()).for_each(|each| both.absorb(each));

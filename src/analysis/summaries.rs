@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::calls::Dispatch;
 use crate::ir::effects::{Destination, EffectSet, EscapeEffect, Path, SideEffects};
 use crate::ir::{FunctionId, Header, Module, Symbol};
+use crate::sym;
 
 /// What a function promises its callers.
 #[derive(Clone, Debug)]
@@ -22,7 +23,7 @@ pub struct FunctionSummary {
 impl Header {
     /// Whether another body may run in the function's place, so that its own says nothing.
     pub fn is_replaceable(&self) -> bool {
-        self.has_attribute("dynamically_replacable")
+        self.attributes.contains(&sym!("dynamically_replacable"))
     }
 
     /// The most that its attributes allow it to do, apart from passing values in memory.

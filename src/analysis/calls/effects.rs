@@ -87,20 +87,15 @@ fn on_argument(
     argument: Value,
     convention: Convention,
 ) -> ArgumentEffects {
+    if let Some(listed) = callee.side_effects() {
+        return listed.argument(index);
+    }
     // Even a `[readnone]` function reads its indirect arguments and writes its indirect results.
     let allowed = callee.header.allowed_effects()
         | EffectSet::READ.when(convention.is_indirect())
         | EffectSet::WRITE.when(convention.is_indirect_result());
-    match callee.side_effects() {
-        Some(listed) => {
-            let allowed = allowed | EffectSet::WRITE.when(convention.is_inout());
-            listed.argument(index).filter_map(|effect, path| allowed.has_any(effect).then_some(path))
-        }
-        None => match allowed & possible_effects(function, facts, argument, convention) {
-            EffectSet::NONE => ArgumentEffects::default(),
-            effects => ArgumentEffects::at(effects, whole_path(function, facts, argument)),
-        },
-    }
+    let effects = allowed & possible_effects(function, facts, argument, convention);
+    ArgumentEffects::at(effects, whole_path(function, facts, argument))
 }
 
 /// The effects that a function can have at all on a value that is passed with this convention.
