@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::declarations::{decl_kind, read};
-use super::outline::{Tokens, items};
+use super::outline::{Item, Tokens, items};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclSource, Declarations, Syntax};
 
@@ -49,12 +49,15 @@ impl Index {
     }
 
     fn add_members(&mut self, text: &str, range: Range<usize>, parent: &str, depth: usize) {
-        for item in items(text, range) {
+        let items = items(text, range);
+let aliases: FxHashMap<_, _> = items.iter().filter(|_| depth == 0).filter_map(|item| alias(text, item)).collect();
+for item in items {
             let declares = decl_kind(item.keyword).is_some();
             if !declares && !matches!(item.keyword, "extension" | "import") {
                 continue;
             }
-            let name = leading_path(text, item.head.clone());
+            let mut name = leading_path(text, item.head.clone());
+if let Some(aliased) = aliases.get(&name).filter(|_| item.keyword == "extension") { name.clone_from(aliased); }
             if item.keyword == "import" {
                 self.imports.push(name.as_str().into());
                 continue;
@@ -88,6 +91,12 @@ impl Index {
         }
         self.source(&path).additions.push(start..text.len());
     }
+}
+
+/// The name of a typealias, and the name that it stands for.
+fn alias(text: &str, item: &Item<'_>) -> Option<(String, String)> {
+    let equals = text[item.head.clone()].find('=').filter(|_| item.keyword == "typealias")?;
+    Some((leading_path(text, item.head.clone()), leading_path(text, item.head.start + equals + 1..item.head.end)))
 }
 
 /// Where the generic signature or the type starts in the first line of a table.
