@@ -14,7 +14,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
-use sil_opt_rs::ir::types::{Conformance, DeclKind, Declarations, Declared, Requirement, Type, TypeDecl};
+use sil_opt_rs::ir::types::{Conformance, DeclKind, Declarations, Requirement, Type, TypeDecl};
 use sil_opt_rs::text::swift::parse_declarations;
 
 const MODULES: [&str; 3] = ["Swift", "_Concurrency", "Synchronization"];
@@ -38,8 +38,7 @@ const VARIATIONS: [(&str, &[&str]); 4] = [
 ];
 
 /// The modifiers that bear on a layout.
-const KEPT: [&str; 9] =
-    ["@frozen", "@_fixed_layout", "@_rawLayout", "@objc", "final", "open", "weak", "unowned", "isolated"];
+const KEPT: [&str; 8] = ["@frozen", "@_rawLayout", "@objc", "final", "open", "weak", "unowned", "isolated"];
 
 fn main() -> Result<()> {
     let folder = std::env::args_os().nth(1).context("usage: library-table FOLDER")?;
@@ -51,8 +50,8 @@ fn main() -> Result<()> {
     let mut table: BTreeMap<&str, Vec<String>> = BTreeMap::new();
     for path in declarations.paths() {
         let top = path.split('.').next().unwrap_or(path);
-        if let Some(declared) = declarations.get(path).filter(|_| declarations.declares(top)) {
-            table.entry(top).or_default().extend(entry(path, declared));
+        if declarations.declares(top) {
+            table.entry(top).or_default().extend(entry(path, &declarations));
         }
     }
     table.extend(c_structs(&sil, &declarations)?);
@@ -92,9 +91,9 @@ fn chunks(sil: &str) -> Result<Vec<&str>> {
     Ok(chunk.captures_iter(sil).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect())
 }
 
-fn entry(path: &str, declared: &Declared) -> Vec<String> {
+fn entry(path: &str, declarations: &Declarations) -> Vec<String> {
     let mut chunks = Vec::new();
-    for decl in &declared.decls {
+    for decl in declarations.decls(path) {
         let Some(decl) = decl else {
             eprintln!("warning: the declaration of {path} can't be read");
             continue;
@@ -104,7 +103,7 @@ fn entry(path: &str, declared: &Declared) -> Vec<String> {
             None => declaration(path, path, decl),
         });
     }
-    for extension in &declared.extensions {
+    for extension in declarations.extensions(path) {
         if let [only] = extension.inherits[..]
             && matches!(&*only.to_string(), "Copyable" | "Escapable")
         {
@@ -114,7 +113,7 @@ fn entry(path: &str, declared: &Declared) -> Vec<String> {
             ));
         }
     }
-    chunks.extend(witness_table(&declared.conformances));
+    chunks.extend(witness_table(declarations.conformances(path)));
     chunks
 }
 
@@ -152,7 +151,7 @@ fn declaration(path: &str, name: &str, decl: &TypeDecl) -> String {
 fn members(decl: &TypeDecl) -> Vec<String> {
     let mut members: Vec<_> =
         decl.associated_types.iter().map(|name| format!("associatedtype {name}")).collect();
-    if decl.modifiers.has("@frozen") || decl.modifiers.has("@_fixed_layout") {
+    if decl.modifiers.has("@frozen") || decl.kind == DeclKind::Class {
         for field in &decl.fields {
             let annotation = clause(": ", field.ty.as_slice());
             let keyword = if field.is_let { "let" } else { "var" };
@@ -194,9 +193,7 @@ fn c_structs<'a>(sil: &'a str, declarations: &Declarations) -> Result<BTreeMap<&
         let body = &rest[..rest.find("\n}").unwrap_or(rest.len())];
         let annotated = body.split_once(&format!("{value} : $")).map(|(_, ty)| ty.trim_start_matches('*'));
         if let Some(ty) = annotated.and_then(|ty| ty.split([',', ')', ' ', '\n']).next())
-            && declarations
-                .get(owner)
-                .is_none_or(|it| it.decls.iter().flatten().all(|it| it.aliased.is_some()))
+            && declarations.decls(owner).iter().flatten().all(|it| it.aliased.is_some())
         {
             fields.entry(owner).or_default().insert(field, ty);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::definition::Definition;
 use super::imports::ImportedFile;
 use super::{ModuleTypes, library};
-use crate::ir::types::{DeclKind, Declarations, Declared, Origin, Type, TypeDecl};
+use crate::ir::types::{DeclKind, Declarations, Origin, Type, TypeDecl};
 use crate::ir::{Dialect, Symbol};
 use crate::sym;
 
@@ -26,10 +26,6 @@ impl Origin {
     }
 }
 
-fn decls_in<'a>(file: &'a Declarations, path: &str) -> impl Iterator<Item = &'a Option<TypeDecl>> + use<'a> {
-    file.get(path).into_iter().flat_map(|declared| &declared.decls)
-}
-
 fn has_member(decl: &TypeDecl, name: &str) -> bool {
     decl.fields.iter().any(|field| field.name == name) || decl.cases.iter().any(|case| case.name == name)
 }
@@ -44,6 +40,10 @@ impl ModuleTypes {
         self.options.module_name.as_deref().or(self.own.module_name())
     }
 
+    fn is_library(&self) -> bool {
+        self.own_name().is_some_and(|name| library::MODULES.contains(&name))
+    }
+
     fn library_file(&self, path: &str) -> Option<&'static Declarations> {
         let syntax = self.own.syntax();
         let bridged = (self.is_bridged() == Some(true)).then(|| library::bridged_declarations(syntax, path));
@@ -54,8 +54,7 @@ impl ModuleTypes {
     fn candidates(&self, origin: Origin, path: &str) -> Vec<(&Option<TypeDecl>, bool)> {
         let files: Vec<(&Declarations, bool)> = match origin {
             Origin::Own => {
-                let is_library = self.own_name().is_some_and(|name| library::MODULES.contains(&name));
-                vec![(&self.own, self.options.library_evolution || is_library)]
+                vec![(&self.own, self.options.library_evolution || self.is_library())]
             }
             Origin::Imported => {
                 let files = self.options.imports.declaring(path);
@@ -66,7 +65,7 @@ impl ModuleTypes {
         };
         files
             .into_iter()
-            .flat_map(|(file, hides)| decls_in(file, path).map(move |decl| (decl, hides)))
+            .flat_map(|(file, hides)| file.decls(path).iter().map(move |decl| (decl, hides)))
             .collect()
     }
 
@@ -86,7 +85,10 @@ impl ModuleTypes {
             match candidates.first() {
                 None => Entry::Absent,
                 Some((Some(decl), _)) if self.is_trusted(origin, &path, decl, &candidates) => {
-                    let is_resilient = candidates.iter().any(|(_, is_resilient)| *is_resilient);
+                    // `@_fixed_layout` is not printed, and the library's classes that SIL can allocate all have it.
+                    let is_fixed =
+                        decl.kind == DeclKind::Class && (origin == Origin::Library || self.is_library());
+                    let is_resilient = !is_fixed && candidates.iter().any(|(_, is_resilient)| *is_resilient);
                     let definition = Definition::new(self, origin, path, decl, is_resilient);
                     definition.map_or(Entry::Unusable, |definition| Entry::Found(definition.into()))
                 }
@@ -151,10 +153,10 @@ impl ModuleTypes {
         }
     }
 
-    /// What the files of an origin say about a definition, except those that declare a namesake.
-    pub(super) fn additions(&self, definition: &Definition, origin: Origin) -> Vec<&Declared> {
+    /// The files of an origin that add to a definition, and not to a namesake.
+    pub(super) fn additions(&self, definition: &Definition, origin: Origin) -> Vec<&Declarations> {
         let (path, is_home) = (&*definition.path, origin == definition.origin);
-        let files: Vec<&Declarations> = match origin {
+        match origin {
             Origin::Own => (is_home || !self.own.declares(path)).then_some(&**self.own).into_iter().collect(),
             Origin::Imported => {
                 let declaring =
@@ -165,8 +167,7 @@ impl ModuleTypes {
                     .collect()
             }
             Origin::Library => self.library_file(path).filter(|_| is_home).into_iter().collect(),
-        };
-        files.into_iter().filter_map(|file| file.get(path)).collect()
+        }
     }
 
     /// Where the names qualified by `module.` are looked for, if that is the name of a module.

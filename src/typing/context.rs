@@ -238,13 +238,26 @@ impl<'a> FunctionTypes<'a> {
         self.layout(ty).loadable.map(|is_loadable| !is_loadable)
     }
 
+    /// A Bloom filter of the names of the function's generic parameters.
+    fn parameter_names(self) -> u64 {
+        let generic = match self.scope {
+            Scope::Header(header) => header.parsed(),
+            Scope::Generics(generics) => generics,
+        };
+        let signature = match generic.map(Type::kind) {
+            Some(TypeKind::FormalFunction(function)) => &function.signature,
+            Some(TypeKind::Signature(signature)) => signature,
+            _ => return 0,
+        };
+        signature.levels.iter().flatten().fold(0, |names, param| names | param.name_filter())
+    }
+
     pub(super) fn resolve_at(self, parsed: Type, position: Position) -> Option<Type> {
-        let params = self.generic_signature().into_iter().flat_map(Signature::params);
-        let names = params.fold(0, |names, param| names | param.name_filter());
-        let generics = self.generics().filter(|_| names & parsed.name_filter() != 0);
+        let generics =
+            if self.parameter_names() & parsed.name_filter() == 0 { None } else { self.generics() };
         self.module.resolved.get_or((generics, parsed, position), || {
             let view = self.module.in_environment(Environment { generics, is_inlinable: false });
-            Resolver::in_function(view).resolve(parsed, position)
+            Resolver::in_function(view).resolve_uncached(parsed, position)
         })
     }
 }

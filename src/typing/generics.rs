@@ -174,7 +174,11 @@ impl ModuleTypes {
     /// The type that all the witness tables of an origin agree on.
     fn recorded_witness(&self, definition: &Definition, origin: Origin, name: Symbol) -> Option<Type> {
         let mut recorded = Vec::new();
-        for conformance in self.additions(definition, origin).into_iter().flat_map(|it| &it.conformances) {
+        for conformance in self
+            .additions(definition, origin)
+            .into_iter()
+            .flat_map(|file| file.conformances(&definition.path))
+        {
             for (_, witness) in conformance.associated_types.iter().filter(|(it, _)| *it == name) {
                 let mut resolver = self.witness_scope(definition, origin);
                 let names = conformance.signature.params().filter_map(parameter_name).map(|(name, _)| name);

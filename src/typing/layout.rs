@@ -368,14 +368,15 @@ impl FunctionTypes<'_> {
     fn apply_copyability(self, aggregate: &mut Aggregate, definition: &Definition) {
         let decl = &definition.decl;
         let additions = self.module.additions(definition, definition.origin);
-        let has_deinit = decl.deinit.is_some() || additions.iter().any(|it| it.has_deinit_table);
+        let has_deinit =
+            decl.deinit.is_some() || additions.iter().any(|file| file.has_deinit_table(&definition.path));
         if !has_deinit
             && !decl.modifiers.has("@_moveOnly")
             && !decl.inherits.iter().any(|it| is_inverse_of_copyable(*it))
         {
             return;
         }
-        let extensions = additions.iter().flat_map(|declared| &declared.extensions);
+        let extensions = additions.iter().flat_map(|file| file.extensions(&definition.path));
         let mut copying =
             extensions.filter(|it| it.inherits.iter().any(|it| simple_name(*it) == Some(sym!("Copyable"))));
         let copyable = copying.next().map_or(Some(false), |extension| {

@@ -18,6 +18,7 @@ mod library;
 mod lower;
 mod lower_function;
 mod members;
+mod methods;
 mod options;
 mod resolve;
 mod resolve_function;

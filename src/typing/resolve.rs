@@ -52,6 +52,23 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn resolve(&mut self, parsed: Type, position: Position) -> Option<Type> {
+        if let TypeKind::Named { parent: None, name, .. } = parsed.kind()
+            && let Some((_, param)) = self.bindings.iter().rfind(|(bound, _)| bound == name)
+        {
+            return Some(*param);
+        }
+        // What mentions no generic parameter means the same in all of the module's functions.
+        if self.declaration.is_none()
+            && self.origin == Origin::Own
+            && self.reduces
+            && self.bindings.iter().all(|(name, _)| Type::filter_of(*name) & parsed.name_filter() == 0)
+        {
+            return self.types.module.global().resolve_at(parsed, position);
+        }
+        self.resolve_uncached(parsed, position)
+    }
+
+    pub fn resolve_uncached(&mut self, parsed: Type, position: Position) -> Option<Type> {
         nested(|| self.resolve_kind(parsed, position)).filter(|ty| ty.depth() <= MAX_TYPE_DEPTH)
     }
 

@@ -111,7 +111,7 @@ impl Dispatch {
 
     /// Whether every subclass of a class, or every conformance to a protocol, is in this file.
     pub(super) fn is_sealed(&self, name: &str) -> bool {
-        let Some([Some(decl)]) = self.declarations.get(name).map(|declared| &declared.decls[..]) else {
+        let [Some(decl)] = self.declarations.decls(name) else {
             return false;
         };
         let has_any = |words: &[&str]| words.iter().any(|word| decl.modifiers.has(word));

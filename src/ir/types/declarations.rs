@@ -116,27 +116,20 @@ pub struct Conformance {
     pub associated_types: Vec<(Symbol, Type)>,
 }
 
-/// Everything that a module says about one name.
-#[derive(Clone, Default, PartialEq, Eq, Debug)]
-pub struct Declared {
-    /// The distinct declarations of this name, with `None` for one that can't be read.
-    pub decls: Vec<Option<TypeDecl>>,
-    /// Its extensions that add conformances.
-    pub extensions: Vec<Extension>,
-    /// Its witness tables.
-    pub conformances: Vec<Conformance>,
-    /// Whether it has a `sil_moveonlydeinit`.
-    pub has_deinit_table: bool,
-}
-
 /// The places in a module's text that are about one name.
 #[derive(Default)]
 pub struct DeclSource {
     /// Where the declarations of the name are.
     pub decls: Vec<Range<usize>>,
-    /// Where its extensions, witness tables and deinit tables are.
-    pub additions: Vec<Range<usize>>,
-    read: OnceLock<Declared>,
+    /// Where the heads of its extensions are.
+    pub extensions: Vec<Range<usize>>,
+    /// Where its witness tables are.
+    pub tables: Vec<Range<usize>>,
+    /// Whether it has a `sil_moveonlydeinit`.
+    pub has_deinit_table: bool,
+    read_decls: OnceLock<Vec<Option<TypeDecl>>>,
+    read_extensions: OnceLock<Vec<Extension>>,
+    read_tables: OnceLock<Vec<Conformance>>,
 }
 
 /// The readers of Swift text, through which code that comes before them can have its own text read.
@@ -144,8 +137,14 @@ pub struct DeclSource {
 pub struct Syntax {
     /// Indexes chunks of declarations.
     pub index: fn(&[&str]) -> Declarations,
-    /// Reads what an index has found about one name.
-    pub read: fn(&str, &DeclSource) -> Declared,
+    /// Reads the distinct declarations of one name.
+    pub decls: fn(&[&str]) -> Vec<Option<TypeDecl>>,
+    /// Reads the head of an extension.
+    pub extension: fn(&str) -> Option<Extension>,
+    /// Finds a method by name in the declaration of a type.
+    pub method: fn(&str, &str) -> Option<(Modifiers, Type)>,
+    /// Reads a witness table.
+    pub table: fn(&str) -> Option<Conformance>,
     /// Parses a type.
     pub parse_type: TypeParser,
 }
@@ -191,10 +190,38 @@ impl Declarations {
         self.index.get(path).is_some_and(|source| !source.decls.is_empty())
     }
 
-    /// What is said about a name such as `Outer.Inner`.
-    pub fn get(&self, path: &str) -> Option<&Declared> {
-        let source = self.index.get(path)?;
-        Some(source.read.get_or_init(|| (self.syntax.read)(&self.text, source)))
+    fn texts<'a>(&'a self, ranges: &'a [Range<usize>]) -> impl Iterator<Item = &'a str> {
+        ranges.iter().map(|range| &self.text[range.clone()])
+    }
+
+    /// The distinct declarations of a name such as `Outer.Inner`, with `None` for one that can't be read.
+    pub fn decls(&self, path: &str) -> &[Option<TypeDecl>] {
+        let Some(source) = self.index.get(path) else { return &[] };
+        source.read_decls.get_or_init(|| (self.syntax.decls)(&self.texts(&source.decls).collect::<Vec<_>>()))
+    }
+
+    /// The modifiers and type of the one method of this name, if it is spelled as the compiler would print it.
+    pub fn method(&self, path: &str, name: &str) -> Option<(Modifiers, Type)> {
+        (self.syntax.method)(self.texts(&self.index.get(path)?.decls).next()?, name)
+    }
+
+    /// The extensions of a type that add conformances.
+    pub fn extensions(&self, path: &str) -> &[Extension] {
+        let Some(source) = self.index.get(path) else { return &[] };
+        source
+            .read_extensions
+            .get_or_init(|| self.texts(&source.extensions).filter_map(self.syntax.extension).collect())
+    }
+
+    /// The witness tables of a type that have associated types.
+    pub fn conformances(&self, path: &str) -> &[Conformance] {
+        let Some(source) = self.index.get(path) else { return &[] };
+        source.read_tables.get_or_init(|| self.texts(&source.tables).filter_map(self.syntax.table).collect())
+    }
+
+    /// Whether a type has a `sil_moveonlydeinit`.
+    pub fn has_deinit_table(&self, path: &str) -> bool {
+        self.index.get(path).is_some_and(|source| source.has_deinit_table)
     }
 
     /// Every name that something is said about, in the order of the text.

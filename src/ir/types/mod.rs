@@ -11,8 +11,8 @@ mod ty;
 mod walk;
 
 pub use declarations::{
-    CaseDecl, Conformance, DeclKind, DeclSource, Declarations, Declared, Extension, FieldDecl, Modifiers,
-    Syntax, TypeDecl,
+    CaseDecl, Conformance, DeclKind, DeclSource, Declarations, Extension, FieldDecl, Modifiers, Syntax,
+    TypeDecl,
 };
 pub use function::{Convention, FormalFunction, FunctionType, Parameter, Pattern, Representation};
 pub use generics::{GenericParam, Requirement, Signature};

@@ -191,7 +191,7 @@ impl Summary {
             _ => 0,
         };
         if let TypeKind::Named { parent: None, name, .. } | TypeKind::Archetype { name, .. } = kind {
-            summary.names |= 1 << (FxBuildHasher.hash_one(name.as_str()) % 64);
+            summary.names |= Type::filter_of(*name);
         }
         summary
     }
@@ -363,6 +363,11 @@ impl Type {
     /// How deeply it nests.
     pub fn depth(self) -> usize {
         self.0.summary.depth as usize
+    }
+
+    /// The bit of a name in a [`name_filter`](Self::name_filter).
+    pub fn filter_of(name: Symbol) -> u64 {
+        1 << (FxBuildHasher.hash_one(name.as_str()) % 64)
     }
 
     /// A Bloom filter of the unresolved names and archetypes in it: types whose filters are disjoint share no name.

@@ -5,11 +5,12 @@ use std::ops::Range;
 use super::grammar::{Pair, Rule, parse};
 use super::index::table_subject;
 use super::outline::{Item, Tokens, items};
+use super::pieces::piece;
 use super::types::{add_level, elements, name, requirement, ty, types};
 use crate::ir::Symbol;
 use crate::ir::types::{
-    CaseDecl, Conformance, DeclKind, DeclSource, Declared, Extension, FieldDecl, Modifiers, Requirement,
-    Signature, Type, TypeDecl, TypeKind,
+    CaseDecl, Conformance, DeclKind, Extension, FieldDecl, Modifiers, Requirement, Signature, Type, TypeDecl,
+    TypeKind,
 };
 use crate::sym;
 
@@ -25,35 +26,36 @@ pub(super) fn decl_kind(keyword: &str) -> Option<DeclKind> {
     })
 }
 
-pub(super) fn read(text: &str, source: &DeclSource) -> Declared {
-    let mut declared = Declared::default();
-    for range in &source.decls {
-        let decl = items(text, range.clone()).first().and_then(|item| type_decl(text, item));
-        // A few are enough to make the name ambiguous.
-        if declared.decls.len() < 4 && !declared.decls.contains(&decl) {
-            declared.decls.push(decl);
+pub(super) fn distinct_decls(texts: &[&str]) -> Vec<Option<TypeDecl>> {
+    /// A few are enough to make a name ambiguous.
+    const MAX_DECLS: usize = 4;
+    let mut decls = Vec::new();
+    for text in texts {
+        let decl = items(text, 0..text.len()).first().and_then(|item| type_decl(text, item));
+        if decls.len() < MAX_DECLS && !decls.contains(&decl) {
+            decls.push(decl);
         }
     }
-    // The compiler prints an alias for an associated type even if a nested type has that name.
-    let is_alias = |decl: &Option<TypeDecl>| {
-        decl.as_ref()
-            .and_then(|it| it.aliased)
-            .is_some_and(|it| matches!(it.kind(), TypeKind::Named { parent: Some(_), .. }))
-    };
-    if !declared.decls.iter().all(is_alias) {
-        declared.decls.retain(|decl| !is_alias(decl));
-    }
-    for addition in source.additions.iter().map(|range| &text[range.clone()]) {
-        if addition.starts_with("sil_moveonlydeinit") {
-            declared.has_deinit_table = true;
-        } else if addition.starts_with("sil_") {
-            declared.conformances.extend(conformance(addition));
-        } else if let Some(head) = Head::parse(Rule::extension, addition) {
-            let requirements = head.signature.requirements;
-            declared.extensions.push(Extension { inherits: head.inherits, requirements });
-        }
-    }
-    declared
+    decls
+}
+
+pub(super) fn extension(head: &str) -> Option<Extension> {
+    let head = Head::parse(Rule::extension, head)?;
+    Some(Extension { inherits: head.inherits, requirements: head.signature.requirements })
+}
+
+pub(super) fn method(owner: &str, name: &str) -> Option<(Modifiers, Type)> {
+    let members = items(owner, items(owner, 0..owner.len()).first()?.body.clone()?);
+    let mut named = members.iter().filter_map(|member| {
+        let rest = owner[member.head.clone()].trim_start().strip_prefix(name)?.trim_start();
+        (member.keyword == "func" && rest.starts_with(['(', '<'])).then_some((member, rest))
+    });
+    let (member, ty) = named
+        .next()
+        .filter(|(_, ty)| named.next().is_none() && !ty.contains(['?', '!', '[']) && ty.starts_with('('))?;
+    let has_result = Tokens::new(ty, 0..ty.len()).any(|(_, token)| token == "-");
+    let ty = if has_result { piece(ty) } else { piece(&format!("{ty} -> ()")) }?;
+    Some((modifiers(owner, member.modifiers.clone()), ty))
 }
 
 /// The parts that the heads of all declarations are made of.
@@ -163,7 +165,9 @@ fn is_stored(modifiers: &Modifiers, text: &str, property: &Item<'_>) -> bool {
 fn field(property: Pair<'_>, modifiers: &Modifiers, is_let: bool) -> Option<FieldDecl> {
     let name = name(&property.clone().into_inner().next()?);
     let initializer = property.clone().into_inner().find(|pair| pair.as_rule() == Rule::initializer);
-    let constructor = initializer.and_then(|it| called_name(&it.as_str()[1..]));
+    let expression = initializer.map_or("", |it| it.as_str()[1..].trim());
+    let (constructor, ty) =
+        (called_name(expression), types(property).pop().or_else(|| literal_type(expression)));
     // In source form, the storage of a lazy or wrapped property has another name and type.
     let is_wrapper =
         |it: &Symbol| it.as_bytes().get(1).is_some_and(u8::is_ascii_uppercase) && it.starts_with('@');
@@ -173,7 +177,24 @@ fn field(property: Pair<'_>, modifiers: &Modifiers, is_let: bool) -> Option<Fiel
         name,
         is_let,
         constructor,
-        ty: types(property).pop(),
+        ty,
+    })
+}
+
+/// The default type of an expression that is just a literal.
+fn literal_type(expression: &str) -> Option<Type> {
+    piece(match expression {
+        "true" | "false" => "Swift.Bool",
+        _ if expression.parse::<i64>().is_ok() => "Swift.Int",
+        _ if expression.starts_with(|first: char| first.is_ascii_digit())
+            && expression.parse::<f64>().is_ok() =>
+        {
+            "Swift.Double"
+        }
+        _ if expression.starts_with('"') && Tokens::new(expression, 0..expression.len()).count() == 1 => {
+            "Swift.String"
+        }
+        _ => return None,
     })
 }
 
@@ -196,14 +217,14 @@ fn share_annotations(fields: &mut [FieldDecl], declaration: &str) {
     }
 }
 
-fn conformance(table: &str) -> Option<Conformance> {
+pub(super) fn conformance(table: &str) -> Option<Conformance> {
     let mut lines = table.lines();
     let first = lines.next()?;
     let head = Head::parse(Rule::witness_head, &first[table_subject(first)..])?;
     let witness = |line: &str| {
         let entry = line.strip_prefix("associated_type ")?.split("//").next()?;
-        let head = Head::parse(Rule::witness, entry)?;
-        Some((head.name?, *head.types.first()?))
+        let (name, ty) = entry.split_once(':')?;
+        Some((name.trim().trim_matches('`').into(), piece(ty)?))
     };
     let [ty, protocol] = head.types[..] else { return None };
     let associated_types = lines.filter_map(witness).collect();

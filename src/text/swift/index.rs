@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::declarations::{decl_kind, read};
+use super::declarations::{conformance, decl_kind, distinct_decls, extension, method};
 use super::outline::{Item, Tokens, items};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclSource, Declarations, Syntax};
@@ -13,8 +13,14 @@ use crate::ir::types::{DeclSource, Declarations, Syntax};
 /// Types declared inside more types than this are unknown.
 const MAX_DECLARATION_DEPTH: usize = 64;
 
-const SYNTAX: Syntax =
-    Syntax { index: parse_declarations, read, parse_type: |text| super::parse_type(text).ok() };
+const SYNTAX: Syntax = Syntax {
+    index: parse_declarations,
+    decls: distinct_decls,
+    extension,
+    method,
+    table: conformance,
+    parse_type: |text| super::parse_type(text).ok(),
+};
 
 /// Indexes top-level Swift text without comments, and whole `sil_witness_table` and `sil_moveonlydeinit`
 /// items. It never fails: what can't be read is unknown.
@@ -50,14 +56,17 @@ impl Index {
 
     fn add_members(&mut self, text: &str, range: Range<usize>, parent: &str, depth: usize) {
         let items = items(text, range);
-let aliases: FxHashMap<_, _> = items.iter().filter(|_| depth == 0).filter_map(|item| alias(text, item)).collect();
-for item in items {
+        let aliases: FxHashMap<_, _> =
+            items.iter().filter(|_| depth == 0).filter_map(|item| alias(text, item)).collect();
+        for item in items {
             let declares = decl_kind(item.keyword).is_some();
             if !declares && !matches!(item.keyword, "extension" | "import") {
                 continue;
             }
             let mut name = leading_path(text, item.head.clone());
-if let Some(aliased) = aliases.get(&name).filter(|_| item.keyword == "extension") { name.clone_from(aliased); }
+            if let Some(aliased) = aliases.get(&name).filter(|_| item.keyword == "extension") {
+                name.clone_from(aliased);
+            }
             if item.keyword == "import" {
                 self.imports.push(name.as_str().into());
                 continue;
@@ -66,7 +75,7 @@ if let Some(aliased) = aliases.get(&name).filter(|_| item.keyword == "extension"
             if declares {
                 self.source(&path).decls.push(item.modifiers.start..item.end);
             } else if text[item.head.clone()].contains(':') {
-                self.source(&path).additions.push(item.head);
+                self.source(&path).extensions.push(item.head);
             }
             if let Some(body) = item.body.filter(|_| depth < MAX_DECLARATION_DEPTH) {
                 self.add_members(text, body, &path, depth + 1);
@@ -77,26 +86,36 @@ if let Some(aliased) = aliases.get(&name).filter(|_| item.keyword == "extension"
     /// Keeps the lines of a table that are about types.
     fn add_table(&mut self, text: &mut String, table: &str) {
         let head = table.lines().next().unwrap_or(table);
-        let path = leading_path(head, table_subject(head)..head.len());
+        let path = || leading_path(head, table_subject(head)..head.len());
+        if head.starts_with("sil_moveonlydeinit") {
+            self.source(&path()).has_deinit_table = true;
+            return;
+        }
         // Tables of other modules are copied in as `shared` or `public_external`.
         if self.module_name.is_none() && !head.contains("_external ") && !head.contains(" shared ") {
             self.module_name =
                 head.rsplit_once(" module ").and_then(|(_, rest)| rest.split(' ').next()).map(Symbol::new);
         }
-        let start = text.len();
-        text.push_str(head);
-        for found in memchr::memmem::find_iter(table.as_bytes(), "associated_type ") {
-            text.push('\n');
-            text.push_str(table[found..].lines().next().unwrap_or_default());
+        let mut entries = memchr::memmem::find_iter(table.as_bytes(), "associated_type ").peekable();
+        if entries.peek().is_some() {
+            let start = text.len();
+            text.push_str(head);
+            for found in entries {
+                text.push('\n');
+                text.push_str(table[found..].lines().next().unwrap_or_default());
+            }
+            self.source(&path()).tables.push(start..text.len());
         }
-        self.source(&path).additions.push(start..text.len());
     }
 }
 
 /// The name of a typealias, and the name that it stands for.
 fn alias(text: &str, item: &Item<'_>) -> Option<(String, String)> {
     let equals = text[item.head.clone()].find('=').filter(|_| item.keyword == "typealias")?;
-    Some((leading_path(text, item.head.clone()), leading_path(text, item.head.start + equals + 1..item.head.end)))
+    Some((
+        leading_path(text, item.head.clone()),
+        leading_path(text, item.head.start + equals + 1..item.head.end),
+    ))
 }
 
 /// Where the generic signature or the type starts in the first line of a table.

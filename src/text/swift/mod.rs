@@ -5,9 +5,10 @@ mod grammar;
 mod imports;
 mod index;
 mod outline;
+mod pieces;
 mod types;
 
 pub use grammar::SyntaxError;
 pub use imports::imports_in;
 pub use index::parse_declarations;
-pub use types::parse_type;
+pub use pieces::parse_type;

@@ -172,10 +172,15 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
     let (mut modifiers_start, mut previous) = (None, "");
     while let Some((start, token)) = tokens.next() {
         let end = start + token.len();
-        if opens_declaration(token, previous, &tokens) {
+        let may_be_special = matches!(token.as_bytes()[0], b'a'..=b'z' | b'@' | b'#' | b'_');
+        if may_be_special && opens_declaration(token, previous, &tokens) {
             let modifiers = modifiers_start.take().unwrap_or(start)..start;
             items.push(Item { modifiers, keyword: token, head: end..end, body: None, end });
-        } else if !is_keyword(previous) && (token == "class" || is_modifier(word_of(token))) {
+        } else if may_be_special
+            && (token == "class" || is_modifier(word_of(token)))
+            && !is_keyword(previous)
+            && !(token == "class" && matches!(previous, ":" | ","))
+        {
             modifiers_start.get_or_insert(start);
         } else if let Some(item) = items.last_mut().filter(|_| token != ";") {
             modifiers_start = None;
@@ -196,5 +201,5 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
 
 /// A modifier without its arguments.
 fn word_of(token: &str) -> &str {
-    token.split('(').next().unwrap_or(token)
+    &token[..token.bytes().position(|byte| byte == b'(').unwrap_or(token.len())]
 }

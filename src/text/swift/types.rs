@@ -8,11 +8,8 @@ use crate::ir::types::{
 };
 use crate::sym;
 
-/// Parses a type without its `$`, a substitution list or a generic signature. Names stay unresolved.
-///
-/// # Errors
-/// If the text is none of these, or nests more than [`MAX_TYPE_DEPTH`] deep.
-pub fn parse_type(text: &str) -> Result<Type, SyntaxError> {
+/// Runs the grammar over all of a type, a substitution list or a generic signature.
+pub(super) fn parse_whole(text: &str) -> Result<Type, SyntaxError> {
     let as_list = text.starts_with('<').then(|| parse(Rule::whole_list, text).ok()).flatten();
     let pairs = as_list.map_or_else(|| parse(Rule::whole_type, text), Ok)?;
     let (mut is_address, mut generics, mut found) = (false, Signature::default(), None);
