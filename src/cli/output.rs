@@ -3,6 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 
@@ -26,6 +27,18 @@ pub fn write_to(
     }
     let result = write(standard_output).and_then(|()| standard_output.flush());
     result.or_else(forgive_closed_pipe).context("cannot write to standard output")
+}
+
+/// Like [`write_to`], but a file that holds this text already is only marked as fresh. Replacing a file
+/// makes the file system flush it, which costs as much as optimizing a small one.
+pub fn refresh(path: &Path, standard_output: Sink, text: &[u8]) -> Result<()> {
+    let has_same_size = |file: fs::Metadata| file.is_file() && file.len() == text.len() as u64;
+    let touch = || OpenOptions::new().append(true).open(path)?.set_modified(SystemTime::now());
+    let is_current = path != STANDARD_STREAM
+        && path.metadata().is_ok_and(has_same_size)
+        && fs::read(path).is_ok_and(|old| old == text)
+        && touch().is_ok();
+    if is_current { Ok(()) } else { write_to(path, standard_output, |sink| sink.write_all(text)) }
 }
 
 fn forgive_closed_pipe(error: io::Error) -> io::Result<()> {

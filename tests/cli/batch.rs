@@ -72,3 +72,16 @@ fn outputs_never_overwrite_each_other_or_become_inputs() {
         assert_eq!(sandbox.list("other/out"), ["two.sil"]);
     }
 }
+
+#[test]
+fn a_second_run_leaves_every_output_right_and_fresh() {
+    let sandbox = Sandbox::new();
+    sandbox.run("sil -o out");
+    let scene = sandbox.read("out/Scene.sil");
+    sandbox.write("out/Scene.sil", &scene.replace("Slot", "Plot"));
+    let unchanged = std::fs::File::options().append(true).open(sandbox.path("out/Shape.sil")).unwrap();
+    unchanged.set_modified(std::time::UNIX_EPOCH).unwrap();
+    sandbox.run("sil -o out");
+    assert_eq!(sandbox.read("out/Scene.sil"), scene);
+    assert_ne!(sandbox.path("out/Shape.sil").metadata().unwrap().modified().unwrap(), std::time::UNIX_EPOCH);
+}

@@ -141,12 +141,19 @@ fn process(
     }
     debug::warn_of_unmatched_names(&input.modules, settings, is_batch, console);
     let mut parts = input.modules.iter().zip(&facts);
-    output::write_to(&input.output, console.out, |sink| {
+    let mut print = |sink: output::Sink| {
         parts.try_for_each(|(module, facts)| match settings.cfg_dot {
             true => debug::write_graphs(module, facts, settings, sink),
             false => text::print_module(module, &facts.types, settings.options.print, sink),
         })
-    })?;
+    };
+    if is_batch {
+        let mut text = Vec::with_capacity(input.source.text.len());
+        print(&mut text)?;
+        output::refresh(&input.output, console.out, &text)?;
+    } else {
+        output::write_to(&input.output, console.out, print)?;
+    }
     report.present(&input.source, settings, is_batch, console);
     if console.owns_process {
         std::mem::forget((input, facts));
