@@ -3,7 +3,8 @@
 use super::values::Memo;
 use super::{Ownership, OwnershipKind};
 use crate::ir::types::Convention;
-use crate::ir::{Form, Function, InstId, Opcode, OperandOwnership, StoreQualifier, Use, Value};
+use crate::ir::{Form, Function, InstId, Opcode, OperandOwnership, Piece, StoreQualifier, Use, Value};
+use crate::sym;
 
 /// What a use does with a value that has ownership. A value of kind `None` fits every use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -173,9 +174,11 @@ impl Ownership<'_> {
     }
 
     fn apply_use(&self, form: Form, index: usize) -> Option<UseKind> {
-        let is_closure = form.opcode() == Opcode::PartialApply;
-        if is_closure {
-            return Some(if form.has_attribute("on_stack") { UseKind::Borrow } else { UseKind::Consume });
+        if form.opcode() == Opcode::PartialApply {
+            // Only the leading pieces are looked at, because this runs for each of any number of captures.
+            let mut attributes = form.pieces().take_while(|piece| matches!(piece, Piece::Attribute(_)));
+            let is_on_stack = attributes.any(|piece| piece == Piece::Attribute(sym!("on_stack")));
+            return Some(if is_on_stack { UseKind::Borrow } else { UseKind::Consume });
         }
         let convention = self.operand_convention(form, index)?;
         Some(match passed_as(convention) {

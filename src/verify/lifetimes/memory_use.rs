@@ -1,5 +1,6 @@
 //! What an instruction does to the value at an address.
 
+use crate::analysis::ownership::UseKind;
 use crate::ir::types::Convention;
 use crate::ir::{Inst, LoadQualifier, Opcode, StoreQualifier, Use};
 use crate::verify::checker::Checker;
@@ -45,7 +46,11 @@ impl MemoryUse {
             }
             Inst::Apply(site) if index > 0 => match checker.ownership.operand_convention(site.form, index)? {
                 Convention::In | Convention::InGuaranteed if !site.is_call() => {
-                    if site.form.has_attribute("on_stack") { Self::Read } else { Self::Take }
+                    if checker.ownership.use_kind(function, operand)? == UseKind::Borrow {
+                        Self::Read
+                    } else {
+                        Self::Take
+                    }
                 }
                 _ if !site.is_call() => return None,
                 Convention::Out => Self::Initialize,
