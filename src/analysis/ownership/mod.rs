@@ -4,14 +4,15 @@ mod operands;
 mod scopes;
 mod values;
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::fmt;
 
 pub use operands::UseKind;
 pub use scopes::{borrowed_phi, forwarded_values, phi_uses};
 
 use super::Facts;
-use crate::ir::{Argument, Table, Value};
+use crate::ir::types::FunctionType;
+use crate::ir::{Argument, Form, Table, Value};
 
 /// How a value is kept alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,11 +72,13 @@ pub struct Ownership<'a> {
     facts: &'a Facts<'a>,
     kinds: RefCell<Table<Value, values::Memo>>,
     reborrows: OnceCell<Table<Value, bool>>,
+    /// The operands of a call are asked about one after the other.
+    last_callee: Cell<Option<(Form, Option<&'static FunctionType>)>>,
 }
 
 impl<'a> Ownership<'a> {
     /// Computes nothing yet.
     pub fn new(facts: &'a Facts<'a>) -> Self {
-        Self { facts, kinds: RefCell::default(), reborrows: OnceCell::new() }
+        Self { facts, kinds: RefCell::default(), reborrows: OnceCell::new(), last_callee: Cell::new(None) }
     }
 }

@@ -185,7 +185,13 @@ impl Ownership<'_> {
 
     /// The callee's type at an apply site, before substitution, which changes no convention.
     pub fn callee_type(&self, form: Form) -> Option<&'static FunctionType> {
-        self.facts.types.resolve(form.types().next_back()?)?.as_function()
+        if let Some((_, known)) = self.last_callee.get().filter(|last| last.0 == form) {
+            return known;
+        }
+        let callee =
+            form.types().next_back().and_then(|written| self.facts.types.resolve(written)?.as_function());
+        self.last_callee.set(Some((form, callee)));
+        callee
     }
 }
 

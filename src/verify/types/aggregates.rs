@@ -57,12 +57,12 @@ impl TypeChecker<'_> {
             return;
         };
         match self.function.view(inst) {
-            Inst::TupleExtract { index, .. } | Inst::TupleElementAddr { index, .. } => {
-                // A tuple of one element may have been resolved to that element.
-                if index >= ty.as_tuple().map_or(1, <[_]>::len) {
-                    self.checker
-                        .report(inst, format_args!("takes element {index} of '${ty}', which has none such"));
-                }
+            // A tuple of one element may have been resolved to that element.
+            Inst::TupleExtract { index, .. } | Inst::TupleElementAddr { index, .. }
+                if index >= ty.as_tuple().map_or(1, <[_]>::len) =>
+            {
+                self.checker
+                    .report(inst, format_args!("takes element {index} of '${ty}', which does not exist"));
             }
             Inst::StructExtract { field, .. } | Inst::StructElementAddr { field, .. } => {
                 let name = member_name(field);
@@ -72,7 +72,7 @@ impl TypeChecker<'_> {
                 {
                     self.checker.report(
                         inst,
-                        format_args!("takes the field '{name}' of '${ty}', which has none such"),
+                        format_args!("takes the field '{name}' of '${ty}', which does not exist"),
                     );
                 }
             }

@@ -87,7 +87,7 @@ impl TypeChecker<'_> {
         for &result in self.function.results(inst) {
             if let Some(written) = self.function.written_type(result)
                 && let Some(inferred) = self.types.defined_type(self.function, result)
-                && self.types.resolve(written).is_some_and(|written| differ(written, inferred))
+                && self.type_of(result).is_some_and(|annotated| differ(annotated, inferred))
             {
                 self.checker.report(
                     inst,
