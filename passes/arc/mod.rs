@@ -6,6 +6,7 @@ mod forward;
 mod immortal;
 mod pairing;
 mod sequence;
+mod sink;
 
 use crate::pipeline::{Pass, PassBody};
 
@@ -27,6 +28,12 @@ pub(super) const PASSES: &[Pass] = &[
         aliases: &[],
         summary: "Remove pairs of retains and releases of values that something else keeps alive",
         body: PassBody::Module(&borrow::run),
+    },
+    Pass {
+        name: "arc-sink",
+        aliases: &[],
+        summary: "Move retains into the branches that need them, and cancel them on the others",
+        body: PassBody::Function(&sink::run),
     },
     Pass {
         name: "arc-immortal",

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::slots::slot_changes;
+use super::slots::{Emptied, slot_changes};
 use crate::analysis::alias::Storage;
 use crate::analysis::refcount::argument_convention;
 use crate::ir::types::{Convention, Type};
@@ -22,8 +22,7 @@ pub struct Keepers<'a> {
     constants: &'a FxHashSet<Symbol>,
     /// Where each stack slot or inout argument may change; `None` if that can be anywhere.
     slots: RefCell<FxHashMap<Value, Option<Marks>>>,
-    /// The properties that the function may empty although they are constant; `None` for all.
-    torn_down: OnceCell<Option<FxHashSet<Symbol>>>,
+    emptied: OnceCell<Emptied>,
 }
 
 /// The next link in the chain from a value to what keeps it alive.
@@ -36,7 +35,7 @@ enum Link {
 
 impl<'a> Keepers<'a> {
     pub fn new(constants: &'a FxHashSet<Symbol>) -> Self {
-        Self { constants, slots: RefCell::default(), torn_down: OnceCell::new() }
+        Self { constants, slots: RefCell::default(), emptied: OnceCell::new() }
     }
 
     /// Whether the root of a pair has another reference from the first gain to the last loss.
@@ -76,23 +75,26 @@ impl<'a> Keepers<'a> {
             Storage::Tail { object, is_immutable } => is_immutable.then_some(Link::PartOf(object)),
             Storage::Boxed(boxed) => is_indirect_payload(round.survey, boxed).then_some(Link::PartOf(boxed)),
             Storage::Property { object, field, is_immutable } => {
-                let is_intact = || {
-                    self.torn_down
-                        .get_or_init(|| find_torn_down(round))
-                        .as_ref()
-                        .is_some_and(|all| !all.contains(&field))
-                };
-                ((is_immutable || is_let(round.survey, object, field)) && is_intact())
-                    .then_some(Link::PartOf(object))
+                let is_constant = is_immutable || is_let(round.survey, object, field);
+                (is_constant && !self.emptied(round).may_hold(field)).then_some(Link::PartOf(object))
             }
             Storage::Unknown => None,
         }
     }
 
+    fn emptied(&self, round: &Round) -> &Emptied {
+        self.emptied.get_or_init(|| match round.view {
+            View::Ownership => Emptied::find(round),
+            View::Counts => Emptied::find(&Round::new(round.survey, View::Ownership, true)),
+        })
+    }
+
     /// Whether a variable still holds what `load` read from it, for as long as a pair lasts.
     fn is_unchanged(&self, round: &Round, pair: &Pair, slot: Value, load: InstId) -> bool {
         let mut slots = self.slots.borrow_mut();
-        let Some(changes) = slots.entry(slot).or_insert_with(|| slot_changes(round.survey, slot)) else {
+        let Some(changes) =
+            slots.entry(slot).or_insert_with(|| slot_changes(round.survey, self.emptied(round), slot))
+        else {
             return false;
         };
         // A load may also take the value, which shows only in a release or a consuming use that has no gain.
@@ -123,37 +125,4 @@ fn is_indirect_payload(survey: &Survey, boxed: Value) -> bool {
     let has_plain_arguments =
         |ty: Type| ty.as_nominal().is_some_and(|it| it.args.iter().all(|arg| arg.as_box().is_none()));
     ty.is_some_and(|ty| has_plain_arguments(ty) && facts.types.layout(ty).is_copyable())
-}
-
-/// A `deinit` empties the constant properties of `self`, and so does an initializer that fails.
-fn find_torn_down(round: &Round) -> Option<FxHashSet<Symbol>> {
-    let Survey { function, facts, identity, timeline, .. } = round.survey;
-    let mut emptied = Vec::new();
-    for (_, inst) in timeline.insts() {
-        match function.view(inst) {
-            Inst::Other(Opcode::DestroyAddr) => emptied.extend(function.operands(inst)),
-            Inst::CopyAddr { src, is_take: true, .. } => emptied.push(src),
-            // The mangling of a destroying `deinit`, such as that of the superclass.
-            Inst::FunctionRef { function } if function.ends_with("fd") => return None,
-            Inst::Apply(_) => {
-                let taken = function
-                    .operand_uses(inst)
-                    .filter(|&it| facts.passing(function, it) == Some(Convention::In));
-                emptied.extend(taken.map(|operand| function.used_value(operand)));
-            }
-            _ => {}
-        }
-    }
-    for loss in round.unmatched().filter(|event| !event.change.is_gain()) {
-        let wholes = std::iter::successors(Some(loss.root), |&part| identity.whole(part));
-        let source = wholes.take(MAX_OWNERS).last().and_then(|whole| function.defining_inst(whole));
-        if let Some(Inst::Load { address, .. }) = source.map(|inst| function.view(inst)) {
-            emptied.push(address);
-        }
-    }
-    let property = |address| match Storage::of(function, address) {
-        Storage::Property { field, .. } => Some(field),
-        _ => None,
-    };
-    Some(emptied.into_iter().filter_map(property).collect())
 }

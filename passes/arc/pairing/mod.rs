@@ -12,7 +12,7 @@ mod round;
 mod survey;
 mod timeline;
 
-pub use events::Change;
+pub use events::{Change, Event};
 pub use matching::Reach;
 pub use pair::Pair;
 pub use round::{Obstacle, Round, View};
@@ -53,7 +53,7 @@ pub fn find_redundant<P: Policy>(survey: &Survey, policy: &P, report: &mut Repor
         for pair in round.candidates() {
             match policy.judge(&round, pair) {
                 Ok(()) => {
-                    pair.ends().for_each(|end| survey.erase(end));
+                    pair.ends().for_each(|end| survey.erase(end.moment));
                     idle_views = 0;
                 }
                 Err(obstacle) if report.wants_remarks() => explanations.note_obstacle(pair, obstacle),

@@ -43,7 +43,8 @@ pub struct Round<'r, 'a> {
 }
 
 impl<'r, 'a> Round<'r, 'a> {
-    pub(super) fn new(survey: &'r Survey<'a>, view: View, needs_every_root: bool) -> Self {
+    /// Matches the roots that are retained, and with `needs_every_root` the others too.
+    pub fn new(survey: &'r Survey<'a>, view: View, needs_every_root: bool) -> Self {
         survey.refill_budget();
         let mut round = Self {
             survey,

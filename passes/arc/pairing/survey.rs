@@ -98,7 +98,7 @@ impl<'a> Survey<'a> {
 
     /// The events that are not erased, root by root.
     pub fn events_by_root(&self) -> impl Iterator<Item = impl Iterator<Item = Event> + Clone> + Clone {
-        let is_there = |event: &Event| !self.erased.borrow().contains(event.moment as usize);
+        let is_there = |event: &Event| !self.is_erased(event.moment);
         self.events
             .chunk_by(|first, second| first.root == second.root)
             .map(move |all| all.iter().copied().filter(is_there))
@@ -110,18 +110,9 @@ impl<'a> Survey<'a> {
 
     /// The first instruction in a range that may lower, or look at, a reference count of a root.
     pub fn first_decrement(&self, span: Range<Moment>, root: Value) -> Option<Moment> {
-        self.first_decrement_that(span, root, |_| true)
-    }
-
-    /// As [`first_decrement`](Self::first_decrement), among the instructions that pass a test.
-    pub fn first_decrement_that(
-        &self,
-        span: Range<Moment>,
-        root: Value,
-        test: impl Fn(InstId) -> bool,
-    ) -> Option<Moment> {
-        let matters = |inst| test(inst) && self.exposure.may_reach(inst, root);
-        self.decrements.borrow().first_that(span, |moment| self.timeline.inst(moment).is_some_and(matters))
+        let matters =
+            |moment| self.timeline.inst(moment).is_some_and(|inst| self.exposure.may_reach(inst, root));
+        self.decrements.borrow().first_that(span, matters)
     }
 
     /// The first instruction in a range that may need an object to be alive.
@@ -150,13 +141,18 @@ impl<'a> Survey<'a> {
         self.budget.replace(self.budget.get().saturating_sub(1)) > 0
     }
 
-    pub(super) fn erase(&self, end: &Event) {
-        self.erased.borrow_mut().insert(end.moment as usize);
-        self.decrements.borrow_mut().0.remove(&end.moment);
-        self.uses.borrow_mut().0.remove(&end.moment);
+    /// Notes that the retain or the release at a moment will be erased.
+    pub fn erase(&self, moment: Moment) {
+        self.erased.borrow_mut().insert(moment as usize);
+        self.decrements.borrow_mut().0.remove(&moment);
+        self.uses.borrow_mut().0.remove(&moment);
     }
 
-    pub(super) fn erased(&self) -> Vec<InstId> {
+    pub fn is_erased(&self, moment: Moment) -> bool {
+        self.erased.borrow().contains(moment as usize)
+    }
+
+    pub fn erased(&self) -> Vec<InstId> {
         self.erased.borrow().ones().filter_map(|moment| self.timeline.inst(moment as Moment)).collect()
     }
 }

@@ -19,8 +19,8 @@ const MAX_POINTER_PARTS: usize = 24;
 
 /// Whether an instruction may lower, or look at, the reference count of some object.
 pub fn may_decrement(function: &Function, facts: &Facts, inst: InstId) -> bool {
-    // Other tasks run while this one is suspended.
-    if may_suspend(function, inst) || reads_reference_count(function, inst) {
+    // Other tasks run while this one is suspended, and other threads may be waiting for an atomic operation.
+    if may_suspend(function, inst) || synchronizes(function, inst) || reads_reference_count(function, inst) {
         return true;
     }
     let call = match function.opcode(inst) {
@@ -36,15 +36,22 @@ pub fn may_decrement(function: &Function, facts: &Facts, inst: InstId) -> bool {
     }
 }
 
+fn synchronizes(function: &Function, inst: InstId) -> bool {
+    let is_atomic = |name: &str| ["atomic", "cmpxchg", "fence"].iter().any(|prefix| name.starts_with(prefix));
+    function.opcode(inst) == Opcode::Builtin
+        && function.form(inst).string().is_some_and(|name| is_atomic(&name))
+}
+
 /// Whether an instruction may need some object to be alive, or may see that one has been deinitialized.
 pub fn may_use_object(function: &Function, facts: &Facts, inst: InstId) -> bool {
     use Opcode::*;
     let operands = function.operands(inst);
-    let is_on_stack = |address: &Value| matches!(Storage::of(function, *address), Storage::Stack(_));
+    let is_variable =
+        |address: &Value| matches!(Storage::of(function, *address), Storage::Stack(_) | Storage::Argument(_));
     match function.opcode(inst) {
         CondFail | AllocStack | AllocRef | AllocBox | DebugStep | Br | CondBr => false,
         Load | BeginAccess | EndAccess | DeallocStack | InjectEnumAddr | SwitchEnumAddr | Store => {
-            !operands.last().is_some_and(is_on_stack)
+            !operands.last().is_some_and(is_variable)
         }
         ClassMethod
         | SuperMethod
