@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::analysis::behavior::is_on_stack_closure;
-use crate::analysis::calls::{callees, first_argument_index, is_address, is_plain_data, whole_path};
+use crate::analysis::calls::{callees, first_argument_index, is_address, whole_path};
 use crate::analysis::escape::{Flow, Link, is_transfer};
 use crate::ir::effects::{EffectSet, Path};
 use crate::ir::{ApplySite, Inst, LoadQualifier, Opcode, Use, Value};
@@ -16,8 +16,7 @@ pub(super) fn untraced_effects(flow: &Flow, argument: Value, wanted: EffectSet) 
     while found != wanted
         && let Some(value) = pending.pop()
     {
-        let is_relevant =
-            is_address(flow.function, flow.facts, value) || !is_plain_data(flow.function, flow.facts, value);
+        let is_relevant = is_address(flow.function, flow.facts, value) || !flow.is_plain_data(value);
         for operand in flow.function.uses(value).filter(|_| is_relevant) {
             let mut is_lost = false;
             let is_linked = flow.forward(operand, |result, link| {
@@ -67,7 +66,7 @@ fn untraced_by_call(flow: &Flow, site: &ApplySite, position: usize) -> EffectSet
         // The callee may hand the address back, as a pointer or by yielding.
         let gives_pointer = flow.call_result(site.inst).is_some_and(|result| {
             let is_trivial = flow.type_of(result).is_none_or(|ty| !facts.types.layout(ty).is_nontrivial());
-            is_trivial && !is_plain_data(function, facts, result)
+            is_trivial && !flow.is_plain_data(result)
         });
         return EffectSet::ALL.when(gives_pointer || site.form.opcode() == Opcode::BeginApply);
     }

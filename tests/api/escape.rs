@@ -32,7 +32,7 @@ fn chain(length: usize, end: &str) -> Module {
         writeln!(body, "  %a{index} = ref_element_addr %o{before} : $Link, #Link.next").unwrap();
         writeln!(body, "  store %o{index} to %a{index} : $*Link").unwrap();
     }
-    read(&format!("{body}  {end}\n  unreachable\n}}\n"))
+    read(&format!("{body}  {end}\n  %void = tuple ()\n  return %void : $()\n}}\n"))
 }
 
 fn objects(function: &Function) -> Vec<Value> {
@@ -157,4 +157,15 @@ bb0(%0 : $Link):
     assert_eq!(effects[0].arguments[0].kinds(), EffectSet::READ | EffectSet::COPY);
     assert_eq!((effects[1].global, effects[1].captured), (EffectSet::NONE, EffectSet::WRITE));
     assert_eq!(effects[2].total(), EffectSet::ALL);
+}
+
+#[test]
+fn running_out_of_budget_has_a_remark() {
+    let mut module = chain(1000, "strong_release %o0 : $Link");
+    let mut facts = ModuleFacts::new(&module, &Default::default());
+    let options = pipeline::Options { remarks: pipeline::RemarkFilter::All, ..Default::default() };
+    let pass = passes::find("stack-promotion").unwrap();
+    let reports = pipeline::run(&mut module, &mut facts, &[pass], &options).unwrap();
+    let last = reports[0].remarks.last().unwrap();
+    insta::assert_snapshot!(last.message, @"object stays on the heap: it has too many uses to follow");
 }

@@ -1,10 +1,10 @@
 //! The instructions that only pass a value on, wrap it, or take a part of it.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 
 use crate::analysis::Facts;
 use crate::analysis::behavior::preserves_reference_identity;
-use crate::analysis::calls::class_of;
+use crate::analysis::calls::{class_of, is_plain_data};
 use crate::ir::effects::{Path, Projection};
 use crate::ir::types::Type;
 use crate::ir::{Definition, Function, Inst, InstId, Opcode, Symbol, Table, Use, Value};
@@ -75,17 +75,27 @@ pub struct Flow<'a> {
     /// Its facts.
     pub facts: &'a Facts<'a>,
     incoming: OnceCell<Table<Value, Option<Box<Incoming>>>>,
+    /// Answers that need types, which a walk asks for at every path.
+    plain_values: RefCell<Table<Value, Option<bool>>>,
+    named_parts: RefCell<Table<InstId, Option<Projection>>>,
 }
 
 impl<'a> Flow<'a> {
     /// The links of a function. Nothing is worked out until it is asked for.
     pub fn new(function: &'a Function, facts: &'a Facts<'a>) -> Self {
-        Self { function, facts, incoming: OnceCell::new() }
+        let (incoming, plain_values, named_parts) = Default::default();
+        Self { function, facts, incoming, plain_values, named_parts }
     }
 
     /// A value's type, if it can be known.
     pub fn type_of(&self, value: Value) -> Option<Type> {
         self.facts.value_type(self.function, value)
+    }
+
+    /// Whether a value, or what it points to, is known to hold no reference and no pointer.
+    pub fn is_plain_data(&self, value: Value) -> bool {
+        *self.plain_values.borrow_mut()[value]
+            .get_or_insert_with(|| is_plain_data(self.function, self.facts, value))
     }
 
     /// The position of a value among the function's arguments.
@@ -298,6 +308,12 @@ impl<'a> Flow<'a> {
     }
 
     fn named_part(&self, inst: InstId) -> Option<Projection> {
+        let known = &mut self.named_parts.borrow_mut()[inst];
+        *known = known.or_else(|| self.find_named_part(inst));
+        *known
+    }
+
+    fn find_named_part(&self, inst: InstId) -> Option<Projection> {
         Some(match self.function.view(inst) {
             Inst::StructExtract { aggregate, field } | Inst::StructElementAddr { aggregate, field } => {
                 Projection::Field(self.field(aggregate, field))

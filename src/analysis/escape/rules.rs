@@ -1,7 +1,6 @@
 //! One step of a walk, shared by the drivers. The rules are in `down`, `up` and `calls`.
 
 use super::{Cause, Direction, Escape, EscapePath, Flow, OnDefinition, OnUse, Place, Subject, Visitor};
-use crate::analysis::calls::is_plain_data;
 use crate::ir::{InstId, Use, Value};
 
 /// A point of a walk.
@@ -77,8 +76,7 @@ impl<'a, V: Visitor> Rules<'a, V> {
     }
 
     pub fn may_hold_subject(&self, value: Value, path: EscapePath) -> bool {
-        (V::SUBJECT == Subject::Address && !path.projection.is_indirect())
-            || !is_plain_data(self.flow.function, self.flow.facts, value)
+        (V::SUBJECT == Subject::Address && !path.projection.is_indirect()) || !self.flow.is_plain_data(value)
     }
 
     /// Whether a value that is loaded from the memory at `path` can lead to the subject.

@@ -185,8 +185,7 @@ impl Path {
             return joined;
         }
         let fits = |length: &usize| joined.prefix(*length).weight() < MAX_WEIGHT;
-        let length = (1..MAX_WEIGHT as usize).rev().find(fits).unwrap_or(0);
-        Self(joined.prefix(length).0 | Self::ANYTHING.0 << (16 * length))
+        joined.cut_at((1..MAX_WEIGHT as usize).rev().find(fits).unwrap_or(0))
     }
 
     fn weight(self) -> u32 {
@@ -231,6 +230,17 @@ impl Path {
             Some((_, Anything)) => self,
             last => self.prefix(last.map_or(0, |(position, _)| position)),
         }
+    }
+
+    /// This path, with `**` for the rest if it goes through more than `depth` references.
+    #[must_use]
+    pub fn limited_to(self, depth: usize) -> Self {
+        let too_deep = self.projections().enumerate().filter(|(_, each)| each.is_indirect()).nth(depth);
+        too_deep.map_or(self, |(length, _)| self.cut_at(length))
+    }
+
+    fn cut_at(self, length: usize) -> Self {
+        Self(self.prefix(length).0 | Self::ANYTHING.0 << (16 * length))
     }
 
     /// Whether the path certainly goes through a reference.

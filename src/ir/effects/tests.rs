@@ -45,6 +45,7 @@ fn projecting_follows_only_the_right_part() {
 fn a_long_path_ends_in_a_wildcard() {
     assert_eq!(path("0.1.2.3.4.5.6.7").within(Tail), path("ct.0.1.2.3.4.5.**"));
     assert_eq!(path("s20.s21.s22.s23").within(Tail), path("ct.s20.s21.s22.**"));
+    assert_eq!(path("c0.s1.ct.e0.c2.s0").limited_to(2), path("c0.s1.ct.e0.**"));
 }
 
 #[test]
