@@ -3,7 +3,6 @@
 use super::super::purity::{direct_callee, gives_ownership, plain_callee_type, takes_over_arguments};
 use crate::analysis::Facts;
 use crate::analysis::behavior::{Builtin, may_have_side_effects};
-use crate::analysis::ownership::{Ownership, OwnershipKind};
 use crate::ir::effects::EffectSet;
 use crate::ir::{ApplySite, Function, Header, InstId, Opcode, Value};
 
@@ -17,12 +16,7 @@ pub(super) enum Matching {
 }
 
 /// How to look for an instruction's equal; `None` if it cannot have one.
-pub(super) fn matching(
-    function: &Function,
-    facts: &Facts,
-    ownership: &Ownership,
-    inst: InstId,
-) -> Option<Matching> {
+pub(super) fn matching(function: &Function, facts: &Facts, inst: InstId) -> Option<Matching> {
     use Opcode::*;
     let is_object = |&value: &Value| facts.value_type(function, value).is_some_and(|ty| !ty.is_address());
     let exact_if = |condition: bool| condition.then_some(Matching::Exact);
@@ -76,7 +70,10 @@ pub(super) fn matching(
         | PackPackIndex
         | TuplePackElementAddr
         | MarkDependence => Some(Matching::Exact),
-        Upcast
+        StructExtract
+        | TupleExtract
+        | SelectEnum
+        | Upcast
         | UncheckedRefCast
         | ClassMethod
         | SuperMethod
@@ -86,10 +83,6 @@ pub(super) fn matching(
         | BridgeObjectToWord
         | ClassifyBridgeObject
         | UncheckedTrivialBitCast => Some(Matching::ThroughCopies),
-        StructExtract | TupleExtract | SelectEnum => {
-            let is_trivial = ownership.kind(function, function.result(inst)?) == Some(OwnershipKind::None);
-            Some(if is_trivial { Matching::ThroughCopies } else { Matching::Exact })
-        }
         // With ownership, the address is valid only in the scopes around it, which nothing here names.
         PointerToAddress => exact_if(!function.has_ownership()),
         GlobalAddr => exact_if(!may_have_side_effects(function, facts, inst)),

@@ -97,7 +97,7 @@ impl Walk<'_> {
             self.simplified += 1;
             return;
         }
-        let Some(matching) = candidates::matching(function, facts, ownership, inst) else { return };
+        let Some(matching) = candidates::matching(function, facts, inst) else { return };
         let (earlier, slot) = self.available.find(function, facts, inst, matching);
         let Some(earlier) = earlier else { return slot.fill(inst) };
         let opened = function.form(inst).opened_type().zip(function.form(earlier).opened_type());

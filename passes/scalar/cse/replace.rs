@@ -156,7 +156,7 @@ fn hoist(
     let is_owned = ownership.kind(function, old) == Some(OwnershipKind::Owned);
     if !is_parameter(function, source)
         || function.opcode(later) == Opcode::Apply
-        || !is_owned && reaches_branch(function, old)
+        || !is_owned && may_reach_branch(function, old)
     {
         return None;
     }
@@ -172,7 +172,7 @@ fn hoist(
 }
 
 /// Whether a guaranteed value may reach a block argument, itself or through what is made from it.
-fn reaches_branch(function: &Function, value: Value) -> bool {
+fn may_reach_branch(function: &Function, value: Value) -> bool {
     function.users(value).any(|user| {
         !matches!(
             function.opcode(user),

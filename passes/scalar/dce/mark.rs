@@ -47,6 +47,8 @@ pub(super) struct Marker<'a> {
     next_follower: Table<InstId, Option<InstId>>,
     control: Option<ControlDependence>,
     pending: Vec<Work>,
+    /// Live values whose ends are still to be found. They wait, as most users turn out to be live anyway.
+    open_lifetimes: Vec<Value>,
 }
 
 /// Marks what is live in a function with no unreachable blocks.
@@ -72,6 +74,7 @@ pub(super) fn find_live(
         next_follower: Table::default(),
         control: None,
         pending: Vec::new(),
+        open_lifetimes: Vec::new(),
     };
     marker.mark_effects();
     if function.blocks().nth(1).is_some() {
@@ -93,7 +96,7 @@ impl Marker<'_> {
                 _ if function.has_ownership() && self.classify_owned(inst) => {}
                 _ => self.classify(inst),
             }
-            self.propagate();
+            self.follow_dependencies();
         }
         let parameters = function.entry().into_iter().flat_map(|entry| function.argument_values(entry));
         parameters.for_each(|parameter| self.mark_value(parameter));
@@ -165,6 +168,14 @@ impl Marker<'_> {
     }
 
     fn propagate(&mut self) {
+        self.follow_dependencies();
+        while let Some(value) = self.open_lifetimes.pop() {
+            self.keep_lifetime_complete(value);
+            self.follow_dependencies();
+        }
+    }
+
+    fn follow_dependencies(&mut self) {
         let mut deciders = Vec::new();
         while let Some(work) = self.pending.pop() {
             match work {
@@ -238,7 +249,7 @@ impl Marker<'_> {
             follower = self.next_follower[inst];
         }
         if self.function.has_ownership() {
-            self.keep_lifetime_complete(value);
+            self.open_lifetimes.push(value);
         }
     }
 

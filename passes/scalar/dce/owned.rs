@@ -83,11 +83,10 @@ impl<'a> Marker<'a> {
     /// Makes sure that the lifetime of a live value still ends on every path.
     pub(super) fn keep_lifetime_complete(&mut self, value: Value) {
         let function = self.function;
-        let kind = self.ownership.kind_unless_trivial(function, value);
-        if matches!(kind, Some(OwnershipKind::None | OwnershipKind::Unowned)) {
-            return;
-        }
-        if kind == Some(OwnershipKind::Guaranteed) && function.argument(value).is_some() {
+        if function
+            .argument(value)
+            .is_some_and(|it| OwnershipKind::of_argument(it) == OwnershipKind::Guaranteed)
+        {
             self.keep_neighbours(value);
         }
         for operand in function.uses(value) {
@@ -102,9 +101,8 @@ impl<'a> Marker<'a> {
                 Opcode::DestroyValue | Opcode::EndBorrow | Opcode::EndLifetime => self.mark_inst(user),
                 Opcode::Borrowed if function.operand_index(operand) == 0 => self.mark_inst(user),
                 Opcode::Br => self.hand_over(operand),
-                _ if kind != Some(OwnershipKind::Guaranteed) && !self.live.insts[user] => {
-                    self.hand_over(operand)
-                }
+                Opcode::DebugValue => {}
+                _ if !self.live.insts[user] => self.hand_over(operand),
                 _ => {}
             }
         }
@@ -128,9 +126,13 @@ impl<'a> Marker<'a> {
     fn hand_over(&mut self, operand: Use) {
         let function = self.function;
         let (user, receiver) = (function.user(operand), function.receiving_argument(operand));
+        if receiver.is_some_and(|receiver| self.live.values[receiver]) {
+            return;
+        }
+        let kind = self.ownership.kind_unless_trivial(function, function.used_value(operand));
         let use_kind = self.ownership.use_kind(function, operand);
-        if use_kind.is_some_and(|kind| !kind.ends_lifetime())
-            || receiver.is_some_and(|it| self.live.values[it])
+        if matches!(kind, Some(OwnershipKind::None | OwnershipKind::Unowned))
+            || use_kind.is_some_and(|it| !it.ends_lifetime())
         {
             return;
         }

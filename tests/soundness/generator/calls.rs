@@ -255,6 +255,14 @@ impl Body<'_> {
         let callee =
             self.closure_function(types.into_iter().map(|ty| ("@guaranteed", ty)).collect(), statements);
         let function = self.reference(&callee);
+        if captures.is_empty() && !self.has_ownership {
+            return define!(
+                self,
+                Ty::Closure,
+                "thin_to_thick_function {function:#} : ${callee} to ${}",
+                Ty::Closure
+            );
+        }
         define!(
             self,
             Ty::Closure,

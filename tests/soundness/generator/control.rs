@@ -116,6 +116,80 @@ impl Body<'_> {
         self.scope(&entries, |body| body.statements(statements));
     }
 
+    /// Passes a value and a borrow of it, perhaps a nested one too, through one branch.
+    pub fn reborrow_with_owner(&mut self, statements: &[Statement]) {
+        let (owner, [next]) = (self.carried_value(), self.labels());
+        let mut passed = vec![owner];
+        for index in (0..=self.random.below(2))
+            .filter(|_| self.has_ownership && !owner.ty.is_trivial())
+            .collect::<Vec<_>>()
+        {
+            passed.push(define!(self, owner.ty, "begin_borrow {}", passed[index]));
+        }
+        let looked_at = self.random.pick(&passed);
+        self.observe(looked_at);
+        self.jump(&next, &passed);
+        let ownership = |index| if index == 0 { "@owned" } else { "@reborrow @guaranteed" };
+        let phis: Vec<(Val, &str)> =
+            (0..passed.len()).map(|index| (self.fresh(owner.ty), ownership(index))).collect();
+        self.label(&next, &phis);
+        self.own(phis[0].0);
+        let scope = |&(phi, _): &(Val, &str)| [Entry::Cleanup(format!("end_borrow {phi}")), Entry::Lent(phi)];
+        self.scope(&phis[1..].iter().flat_map(scope).collect::<Vec<_>>(), |body| body.statements(statements));
+    }
+
+    /// Picks one of two values, without a reference of its own, and runs statements on it.
+    pub fn choose_borrowed(&mut self, statements: &[Statement]) {
+        let ty = self.any_type();
+        let (mut choices, [join]) = ([self.view(ty), self.view(ty)], self.labels());
+        let mut entries = Vec::new();
+        if self.has_ownership && !ty.is_trivial() {
+            choices = choices.map(|value| define!(self, ty, "begin_borrow {value}"));
+            entries.extend(choices.map(|scope| Entry::Cleanup(format!("end_borrow {scope}"))));
+        }
+        let otherwise = self.ask("decide");
+        self.jump(&join, &choices[..1]);
+        self.label(&otherwise, &[]);
+        self.jump(&join, &choices[1..]);
+        let chosen = self.fresh(ty);
+        self.label(&join, &[(chosen, "@guaranteed")]);
+        entries.push(Entry::Lent(chosen));
+        self.scope(&entries, |body| body.statements(statements));
+    }
+
+    /// Without ownership, a `cond_br` may pass values, and its edges may be critical.
+    pub fn one_armed_branch(&mut self, statements: &[Statement]) {
+        if self.has_ownership {
+            return self.branch(&[statements.to_vec(), Vec::new()]);
+        }
+        let (input, [arm, join]) = (self.carried_value(), self.labels());
+        let condition = self.runtime("decide", &[], FLAG);
+        emit!(self, "cond_br {condition:#}, {arm}, {join}({input})");
+        self.label(&arm, &[]);
+        let changed = self.transform(input, statements);
+        self.jump(&join, &[changed]);
+        let output = self.label_owning(&join, input.ty);
+        self.own(output);
+    }
+
+    pub fn checked_cast(&mut self, statements: &[Statement]) {
+        let (leaf, [yes, no, join]) = (self.take(Ty::Leaf), self.labels());
+        emit!(self, "checked_cast_br Leaf in {leaf} to Twig, {yes}, {no}");
+        let twig = self.label_owning(&yes, Ty::Other("Twig"));
+        let same = define!(self, Ty::Leaf, "upcast {twig} to $Leaf");
+        let changed = self.transform(same, statements);
+        self.jump(&join, &[changed]);
+        let refused = if self.has_ownership {
+            self.label_owning(&no, Ty::Leaf)
+        } else {
+            self.label(&no, &[]);
+            leaf
+        };
+        self.jump(&join, &[refused]);
+        let output = self.label_owning(&join, Ty::Leaf);
+        self.own(output);
+    }
+
     pub fn open_loop(&mut self, statements: &[Statement]) {
         let (input, [header]) = (self.carried_value(), self.labels());
         self.jump(&header, &[input]);

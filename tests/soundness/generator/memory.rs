@@ -2,7 +2,7 @@
 
 use super::Statement;
 use super::body::{Body, Entry};
-use super::types::{FLAG, OPTIONAL_LEAF, OPTIONAL_NODE, Ty, Val};
+use super::types::{CONSTANT_FIELD, FLAG, OPTIONAL_LEAF, OPTIONAL_NODE, Ty, Val};
 
 /// Initialized memory, before its address is computed.
 #[derive(Clone, Copy)]
@@ -51,6 +51,7 @@ impl Body<'_> {
                 Entry::Cleanup(_) => {}
             }
         }
+        places.retain(|place| may_be_constant || !matches!(place, Place::Field(_, Some(CONSTANT_FIELD), _)));
         places
     }
 
@@ -126,6 +127,35 @@ impl Body<'_> {
             _ => body.load_copy(address),
         });
         self.own(value);
+    }
+
+    /// Looks at an object where it lies, with no reference of its own.
+    pub fn peek_at_place(&mut self) {
+        let places: Vec<Place> =
+            self.places(true).into_iter().filter(|place| place.ty().is_class()).collect();
+        let Some(place) = self.random.pick_any(&places) else { return };
+        self.with_address(place, |body, address| {
+            let object = define!(
+                body,
+                address.ty,
+                "load{} {address}",
+                if body.has_ownership { "_borrow" } else { "" }
+            );
+            let id =
+                define!(body, Ty::Int, "ref_element_addr {object}, {}", object.ty.fields()[0].0).address();
+            let id = body.load_copy(id);
+            if body.has_ownership {
+                emit!(body, "end_borrow {object}");
+            }
+            body.observe(id);
+        });
+    }
+
+    /// A box that is given up before it holds anything.
+    pub fn empty_box(&mut self, statements: &[Statement]) {
+        let ty = Ty::Box(&Ty::Node);
+        let boxed = define!(self, ty, "alloc_box ${ty}");
+        self.scope(&[Entry::Cleanup(format!("dealloc_box {boxed}"))], |body| body.statements(statements));
     }
 
     pub fn write_place(&mut self) {

@@ -20,6 +20,8 @@ pub enum Ty {
     Other(&'static str),
 }
 
+pub const CONSTANT_FIELD: &str = "#Shell.node";
+
 pub const FLAG: Ty = Ty::Other("Builtin.Int1");
 pub const VOID: Ty = Ty::Other("()");
 pub const OPTIONAL_LEAF: Ty = Ty::Optional(&Ty::Leaf);
@@ -57,9 +59,12 @@ impl Ty {
                 &[("#Node.id", Self::Int), ("#Node.leaf", Self::Leaf), ("#Node.next", OPTIONAL_NODE)]
             }
             Self::Holder => &[("#Holder.id", Self::Int), ("#Holder.leaf", OPTIONAL_LEAF)],
-            Self::Shell => {
-                &[("#Shell.id", Self::Int), ("#Shell.pair", Self::Pair), ("#Shell.action", Self::Closure)]
-            }
+            Self::Shell => &[
+                ("#Shell.id", Self::Int),
+                ("#Shell.pair", Self::Pair),
+                ("#Shell.action", Self::Closure),
+                (CONSTANT_FIELD, Self::Node),
+            ],
             Self::Pair => {
                 &[("#Pair.node", Self::Node), ("#Pair.count", Self::Int), ("#Pair.leaf", Self::Leaf)]
             }

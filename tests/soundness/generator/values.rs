@@ -1,7 +1,7 @@
 //! Statements that make, look at and take apart values.
 
 use super::body::{Body, Entry};
-use super::types::{FLAG, STORABLE, Ty, VOID, Val, list};
+use super::types::{FLAG, OPTIONAL_LEAF, OPTIONAL_NODE, STORABLE, Ty, VOID, Val, list};
 
 impl Body<'_> {
     /// The values in scope.
@@ -133,6 +133,18 @@ impl Body<'_> {
             value = define!(self, ty, "move_value {}{value}", self.random.pick(&["", "[lexical] "]));
         }
         self.own(value);
+    }
+
+    /// Puts a value into an enum and takes it out again.
+    pub fn rewrap(&mut self) {
+        let ty = self.random.pick(&[OPTIONAL_LEAF, OPTIONAL_NODE, Ty::Choice]);
+        let (case, payload) = ty.cases()[0];
+        let Some(payload) = payload.map(|payload| self.take(payload)) else { return };
+        let wrapped = define!(self, ty, "enum ${ty}, {case}, {payload}");
+        let copy = self.copy(wrapped);
+        self.own(copy);
+        let unwrapped = define!(self, payload.ty, "unchecked_enum_data {wrapped}, {case}");
+        self.own(unwrapped);
     }
 
     pub fn drop_value(&mut self) {

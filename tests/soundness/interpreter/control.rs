@@ -97,6 +97,12 @@ impl<'m> Machine<'m> {
                 Exit::Threw(error) => Next::Jump(targets[1], vec![error]),
             },
             Opcode::SwitchEnum => switch(frame, inst)?,
+            Opcode::CheckedCastBr => {
+                let wanted = function.form(inst).formal_types().next_back().map_or("", |class| class.text());
+                let fails = !matches!(self.heap.get(frame.allocation(inst)?)?.kind, Kind::Object(class, _) if class == wanted);
+                let target = targets[usize::from(fails)];
+                Next::Jump(target, vec![frame.operand(inst, 0); function.arguments(target).len()])
+            }
             _ => return fault("a terminator that must not be reached"),
         })
     }

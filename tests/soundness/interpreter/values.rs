@@ -25,7 +25,7 @@ impl<'m> Machine<'m> {
             | DestructureStruct | DestructureTuple | EndInitLetRef | BeginDeallocRef => {
                 frame.operand(inst, 0)
             }
-            ConvertEscapeToNoescape => Datum::Lent(frame.allocation(inst)?),
+            ConvertEscapeToNoescape => frame.allocation(inst).map_or(frame.operand(inst, 0), Datum::Lent),
             StructExtract | TupleExtract => match frame.operand(inst, 0) {
                 Datum::Aggregate(mut parts) => parts.swap_remove(self.position(frame, inst, name())?.0),
                 other => return fault(format!("{other:?} has no parts")),
