@@ -1,6 +1,6 @@
 //! Choosing the instruction that retains or releases a value, in a function without ownership.
 
-use crate::ir::types::Type;
+use crate::ir::types::{FunctionType, Representation, Type};
 use crate::ir::{Form, Opcode, Value};
 use crate::transform::Builder;
 use crate::typing::FunctionTypes;
@@ -25,8 +25,7 @@ impl Count {
     pub fn form(self, types: FunctionTypes, ty: Option<Type>) -> Option<Form> {
         let (retain, release) = match ty.map(|ty| (ty.object(), types.layout(ty))) {
             Some((_, layout)) if layout.is_trivial() => return None,
-            // Whoever made such a closure keeps its context alive.
-            Some((ty, _)) if ty.as_function().is_some_and(|closure| closure.is_noescape()) => return None,
+            Some((ty, _)) if ty.as_function().is_some_and(borrows_its_context) => return None,
             Some((ty, _)) if ty.under("@sil_unowned").is_some() => {
                 (Opcode::UnownedRetain, Opcode::UnownedRelease)
             }
@@ -44,4 +43,9 @@ impl Count {
             builder.emit(form, &[value]);
         }
     }
+}
+
+/// Whoever made a `@noescape` closure keeps its context alive. A block is an object, and is always counted.
+fn borrows_its_context(closure: &FunctionType) -> bool {
+    closure.is_noescape() && closure.representation() == Representation::Thick
 }

@@ -16,8 +16,9 @@ pub(super) struct StackClosure {
 
 impl StackClosure {
     pub fn new(function: &Function, facts: &Facts, inst: InstId) -> Result<Self, &'static str> {
-        let (ends, home) = (closure_lifetime_ends(function, facts, inst), function.block_of(inst));
-        let cfg = facts.get::<Cfg>(function);
+        let ends = closure_lifetime_ends(function, facts, inst)
+            .ok_or("this closure is passed to a block that it does not dominate")?;
+        let (cfg, home) = (facts.get::<Cfg>(function), function.block_of(inst));
         let regions = || facts.get::<DeadEndRegions>(function);
         let is_freed_everywhere = if ends.is_empty() {
             !cfg.is_reachable(home) || regions().may_abandon_after(function, home, home)

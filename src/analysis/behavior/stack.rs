@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Builtin;
 use crate::analysis::liveness::LiveRange;
-use crate::analysis::{Cfg, Facts};
+use crate::analysis::{Cfg, Dominators, Facts};
 use crate::ir::{Function, InstId, Opcode, OperandOwnership, Traits, Value};
 
 /// Whether an instruction is a `partial_apply [on_stack]`.
@@ -41,43 +41,58 @@ pub fn deallocates_stack(function: &Function, inst: InstId) -> bool {
 
 /// The `destroy_value`s after which nothing is left of an on-stack closure, in a function with ownership.
 ///
-/// Copies of the closure and values that it is forwarded into keep it alive.
-pub fn closure_lifetime_ends(function: &Function, facts: &Facts, closure: InstId) -> Vec<InstId> {
-    let mut destroys = destroys_of_closure(function, closure);
+/// Copies of the closure and values that it is forwarded into keep it alive. The answer is `None` if one of
+/// them is passed to a block that can be reached without making the closure.
+pub fn closure_lifetime_ends(function: &Function, facts: &Facts, closure: InstId) -> Option<Vec<InstId>> {
+    let mut destroys = destroys_of_closure(function, facts, closure)?;
     if destroys.len() > 1 {
         let range =
             LiveRange::from_inst(function, &facts.get::<Cfg>(function), closure, destroys.iter().copied());
         destroys.retain(|&destroy| !range.is_live_after(function, destroy));
     }
-    destroys
+    Some(destroys)
 }
 
-fn destroys_of_closure(function: &Function, closure: InstId) -> Vec<InstId> {
+fn destroys_of_closure(function: &Function, facts: &Facts, closure: InstId) -> Option<Vec<InstId>> {
     let mut destroys = Vec::new();
     let mut seen = FxHashSet::default();
     let mut pending = function.results(closure).to_vec();
     while let Some(value) = pending.pop() {
+        if !seen.insert(value) {
+            continue;
+        }
         for operand in function.uses(value) {
-            let user = function.user(operand);
-            let passes_on = match function.opcode(user) {
-                Opcode::DestroyValue | Opcode::DestroyNotEscapedClosure => {
-                    destroys.push(user);
-                    false
+            let (user, index) = (function.user(operand), function.operand_index(operand));
+            match function.opcode(user) {
+                Opcode::DestroyValue | Opcode::DestroyNotEscapedClosure => destroys.push(user),
+                Opcode::Br => {
+                    let (home, target) = (function.block_of(closure), *function.targets(user).first()?);
+                    if home == target || !facts.get::<Dominators>(function).dominates(home, target) {
+                        return None;
+                    }
+                    pending.extend(function.argument_values(target).nth(index));
                 }
-                Opcode::CopyValue | Opcode::MoveValue => true,
-                // A closure on the heap consumes what it captures, and one on the stack only borrows it.
-                Opcode::PartialApply => !is_on_stack_closure(function, user),
-                opcode => {
-                    opcode.operand_ownership(function.operand_index(operand)) == OperandOwnership::Forward
+                _ if passes_closure_on(function, user, index) => {
+                    pending.extend(function.results(user));
+                    pending
+                        .extend(function.targets(user).iter().flat_map(|&it| function.argument_values(it)));
                 }
-            };
-            if passes_on && seen.insert(user) {
-                pending.extend(function.results(user));
-                pending
-                    .extend(function.targets(user).iter().flat_map(|&block| function.argument_values(block)));
+                _ => {}
             }
         }
     }
     destroys.sort_unstable();
-    destroys
+    Some(destroys)
+}
+
+/// Whether what `user` gives may hold the closure that is its operand at `index`.
+fn passes_closure_on(function: &Function, user: InstId, index: usize) -> bool {
+    match function.opcode(user) {
+        Opcode::CopyValue | Opcode::ExplicitCopyValue | Opcode::MoveValue | Opcode::BeginBorrow => true,
+        // A closure on the heap consumes what it captures, and one on the stack only borrows it.
+        Opcode::PartialApply => !is_on_stack_closure(function, user),
+        opcode => {
+            matches!(opcode.operand_ownership(index), OperandOwnership::Forward | OperandOwnership::Project)
+        }
+    }
 }
