@@ -3,6 +3,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::super::counting::Count;
 use crate::ir::types::Type;
 use crate::ir::{Block, Form, Function, InstId, Opcode, Position, Value};
@@ -29,10 +31,17 @@ impl MemberwiseDestroy {
             types.fields(ty).map(Members::Fields).or_else(|| types.cases(ty).map(Members::Cases))
         });
         let (mut destroys, mut pending) = (Vec::new(), function.results(drop).to_vec());
+        let mut seen = FxHashSet::default();
         while let Some(value) = pending.pop() {
-            for inst in function.users(value) {
+            for inst in function.users(value).filter(|&inst| seen.insert(inst)) {
                 match function.opcode(inst) {
                     Opcode::MoveValue | Opcode::BeginAccess => pending.extend(function.results(inst)),
+                    // The default block may get the whole enum back.
+                    Opcode::SwitchEnum => {
+                        let arguments =
+                            function.targets(inst).iter().flat_map(|&it| function.argument_values(it));
+                        pending.extend(arguments.filter(|&it| types.value_type(function, it) == ty));
+                    }
                     Opcode::DestroyValue | Opcode::DestroyAddr
                         if !function.form(inst).has_attribute("dead_end") =>
                     {

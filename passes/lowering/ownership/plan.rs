@@ -105,13 +105,14 @@ impl Fallback {
         else {
             return Ok(None);
         };
-        // Releasing an enum releases its payload.
-        let is_only_destroyed =
-            function.users(argument).all(|user| function.opcode(user) == Opcode::DestroyValue);
+        let ty = types.value_type(function, function.operands(terminator)[0]);
+        // Releasing an enum releases its payload, and does nothing else unless it has a `deinit`.
+        let enum_will_do = function.users(argument).all(|user| function.opcode(user) == Opcode::DestroyValue)
+            && ty.is_none_or(|ty| types.layout(ty).deinit != Some(true));
         let mut case = None;
-        if is_switch && !is_only_destroyed {
+        if is_switch && !enum_will_do {
             const UNKNOWN: &str = "the cases of this enum are unknown";
-            let ty = types.value_type(function, function.operands(terminator)[0]).ok_or(UNKNOWN)?;
+            let ty = ty.ok_or(UNKNOWN)?;
             if types.value_type(function, argument) != Some(ty) {
                 case = Some(unnamed_case(function, types, terminator, ty).ok_or(UNKNOWN)?);
             }
