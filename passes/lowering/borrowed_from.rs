@@ -12,8 +12,8 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::analysis::ownership::{Ownership, OwnershipKind, UseKind, borrowed_phi};
-use crate::analysis::{Cfg, Facts};
-use crate::ir::{Definition, Form, Function, InstId, Opcode, Position, Traits, Use, Value};
+use crate::analysis::{Cfg, Dominators, Facts};
+use crate::ir::{Block, Definition, Form, Function, InstId, Opcode, Position, Traits, Use, Value};
 use crate::pipeline::{FunctionContext, Remark};
 use crate::sym;
 use crate::transform::Builder;
@@ -33,7 +33,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
             Remark::new(
                 function,
                 branch,
-                "block arguments stay as they are: what this branch borrows from is unknown",
+                "block arguments stay as they are: what this branch borrows from is unknown in its target",
             )
         }),
     }
@@ -83,7 +83,47 @@ impl<'a> Solver<'a> {
                 }
             }
         }
+        if !solver.phis.is_empty() {
+            facts
+                .get::<Dominators>(function)
+                .preorder()
+                .iter()
+                .for_each(|&block| solver.find_endless_reborrows(block));
+        }
         solver
+    }
+
+    /// A reborrow needs no `end_borrow` in code that never returns. It shows by receiving scopes that
+    /// cannot be named in its block, and that no other argument takes over.
+    fn find_endless_reborrows(&mut self, block: Block) {
+        let (function, cfg) = (self.function, self.facts.get::<Cfg>(self.function));
+        let incoming = |index: usize| {
+            let branches = cfg.predecessors(block).filter_map(|source| function.terminator(source));
+            branches.filter_map(move |it| Some(borrowed_phi(function, *function.operands(it).get(index)?)))
+        };
+        let phis = function.argument_values(block).enumerate().filter(|(_, it)| self.phis.contains_key(it));
+        let (reborrows, others): (Vec<_>, Vec<_>) = phis.partition(|(_, it)| self.phis[it].is_reborrow);
+        let mut taken: FxHashSet<Value> = reborrows.iter().flat_map(|&(index, _)| incoming(index)).collect();
+        for (index, phi) in others {
+            let is_stray_scope = |value: Value| {
+                let is_scope = match function.defining_inst(value) {
+                    Some(inst) => matches!(function.opcode(inst), Opcode::BeginBorrow | Opcode::LoadBorrow),
+                    None => self.phis.get(&value).is_some_and(|phi| phi.is_reborrow),
+                };
+                is_scope && !taken.contains(&value) && !self.is_visible(value, block)
+            };
+            if incoming(index).all(is_stray_scope) {
+                taken.extend(incoming(index));
+                self.phis[&phi].is_reborrow = true;
+            }
+        }
+    }
+
+    /// Whether the first instruction of `block` may use `value`.
+    fn is_visible(&self, value: Value, block: Block) -> bool {
+        let (function, dominators) = (self.function, self.facts.get::<Dominators>(self.function));
+        !dominators.contains(block)
+            || function.first_inst(block).is_some_and(|first| dominators.is_available(function, value, first))
     }
 
     /// Fails with a branch that passes a value about which too little is known.
@@ -179,6 +219,10 @@ impl<'a> Solver<'a> {
     fn enclose(&mut self, phi: Value, branch: InstId, value: Value) -> Option<()> {
         let function = self.function;
         let value = self.successors.get(&(branch, value)).copied().unwrap_or(value);
+        if !self.is_visible(value, function.defining_block(phi)?) {
+            // A branch that never runs has nothing to keep alive.
+            return (!self.facts.get::<Cfg>(function).is_reachable(function.block_of(branch))).then_some(());
+        }
         if value != phi && self.phis[&phi].enclosing.insert(value) {
             // A value that is used above its definition is printed with its type.
             let offset = |value| function.defining_block(value).map(|block| function.block_offset(block));
