@@ -71,6 +71,7 @@ bb0(%0 : $*Base, %1 : $*Base, %2 : @owned $Base, %3 : @owned $AnyObject):
   %7 = builtin "destroyArray"() : $()
   %8 = unconditional_checked_cast %3 to Derived
   unheard_of %2
+  dealloc_partial_ref %2, undef : $@thick Base.Type
   store %2 to [init] %0
   copy_addr %0 to [init] %1
   %12 = builtin "int_memmove_RawPointer_RawPointer_Int64"() : $()
@@ -80,7 +81,7 @@ bb0(%0 : $*Base, %1 : $*Base, %2 : @owned $Base, %3 : @owned $AnyObject):
 }"#;
     with_last_function(source, |function, facts, insts| {
         let releasing: Vec<bool> = insts.iter().map(|&inst| may_release(function, facts, inst)).collect();
-        assert_eq!(releasing, [[true; 6], [false; 6]].concat());
+        assert_eq!(releasing, [&[true; 7][..], &[false; 6]].concat());
     });
 }
 

@@ -119,7 +119,7 @@ pub fn may_release(function: &Function, facts: &Facts, inst: InstId) -> bool {
         Store => StoreQualifier::of(form) == StoreQualifier::Assign,
         CopyAddr | ExplicitCopyAddr => !matches!(function.view(inst), Inst::CopyAddr { is_init: true, .. }),
         TupleAddrConstructor => !form.has_attribute("init"),
-        Assign | AssignByWrapper | AssignOrInit => true,
+        Assign | AssignByWrapper | AssignOrInit | DeallocPartialRef => true,
         Builtin => super::Builtin::of(function, inst).is_none_or(super::Builtin::may_release),
         UnconditionalCheckedCast | CheckedCastBr => !preserves_reference_identity(function, facts, inst),
         CheckedCastAddrBr => {
