@@ -17,7 +17,7 @@ mod written;
 
 pub use effects::Effects;
 pub use entities::{Block, Entity, FunctionId, InstId, Table, Use, Value};
-pub use form::{Annotation, Form, FormBuilder, Piece, ShapeError, Token, apply_shape};
+pub use form::{Annotation, Blank, Form, FormBuilder, Piece, ShapeError, Template, Token, apply_shape};
 pub use function::{Argument, Definition, Function, Position, Revision};
 pub use header::{Header, without_location};
 pub use location::{Location, Origin, Scope, ScopeParent, SourcePosition};

@@ -134,7 +134,7 @@ fn errors_point_at_their_cause() {
         ("bb0:\n  br away", "3:6: use of undefined block 'away'"),
         ("bb0:\n  br bb0\nbb0:\n  unreachable", "4:1: redefinition of block 'bb0'"),
         ("bb0(%0 : $Int):\n  %0 = tuple ()", "3:3: redefinition of value '%0'"),
-        ("  (%a, %a) = destructure_tuple undef : $(Int, Int)", "2:4: redefinition of value '%a'"),
+        ("  (%a, %a) = destructure_tuple undef : $(Int, Int)", "2:8: redefinition of value '%a'"),
         ("bb0:\n  %0 = tuple ()", "3:3: the block ends here with no terminator"),
         ("bb0:\nbb1:\n  unreachable", "3:1: the block ends here with no terminator"),
         ("  unreachable\n  unreachable", "3:3: this instruction follows a terminator"),

@@ -3,6 +3,7 @@
 mod build;
 mod shape;
 mod spacing;
+mod template;
 
 use std::fmt;
 use std::ops::Range;
@@ -12,6 +13,7 @@ use smallvec::SmallVec;
 
 pub use build::FormBuilder;
 pub use shape::{ShapeError, apply_shape};
+pub use template::{Blank, Template};
 
 use super::intern::{Interner, identity_by_address};
 use super::{LocalType, Opcode, Symbol, Traits, WrittenType};
@@ -77,6 +79,7 @@ struct FormData {
     operand_count: u32,
     successor_count: u32,
     local_types: OnceLock<Box<[LocalType]>>,
+    template: OnceLock<Template>,
 }
 
 /// Everything about an instruction except its values, blocks and location.
@@ -108,6 +111,7 @@ impl Form {
             operand_count: count(|piece| matches!(piece, Piece::Operand(_))) as u32,
             successor_count: count(|piece| *piece == Piece::Block) as u32,
             local_types: OnceLock::new(),
+            template: OnceLock::new(),
         }))
     }
 
@@ -124,6 +128,12 @@ impl Form {
     /// The pieces with their spacing.
     pub fn tokens(self) -> &'static [Token] {
         &self.0.tokens
+    }
+
+    /// The form as text.
+    #[inline]
+    pub fn template(self) -> &'static Template {
+        self.0.template.get_or_init(|| Template::new(self))
     }
 
     /// The pieces after the mnemonic.

@@ -22,14 +22,15 @@ impl Function {
 
     /// Makes room for about this many instructions.
     pub fn reserve(&mut self, instructions: usize) {
-        self.insts.reserve(instructions);
-        self.values.reserve(instructions);
-        self.results.reserve(instructions);
-        self.uses.reserve(instructions);
-        self.operands.reserve(instructions);
+        self.insts.reserve_exact(instructions);
+        self.values.reserve_exact(instructions * 3 / 4);
+        self.results.reserve_exact(instructions * 3 / 4);
+        self.uses.reserve_exact(instructions);
+        self.operands.reserve_exact(instructions);
     }
 
     /// A new `undef`. It needs a type wherever an operand's type is printed.
+    #[inline]
     pub fn undef(&mut self, written_type: Option<WrittenType>) -> Value {
         let definition = Definition::Undef;
         self.values.push(ValueData { definition, first_use: None, written_type, type_memo: OnceLock::new() });
@@ -37,10 +38,9 @@ impl Function {
     }
 
     /// The origin of an instruction at `offset` in the SIL text.
-    pub fn add_origin(&mut self, offset: u32, location: Location) -> Origin {
-        if location == Location::default() {
-            return Origin { offset, location: 0 };
-        }
+    #[inline]
+    pub fn add_origin(&mut self, offset: u32, location: Option<&Location>) -> Origin {
+        let Some(&location) = location else { return Origin { offset, location: 0 } };
         if self.locations.last() != Some(&location) {
             self.locations.push(location);
         }
@@ -70,63 +70,86 @@ impl Function {
         result_count: usize,
         origin: Origin,
     ) -> InstId {
-        let results: SmallVec<[Value; 2]> = (0..result_count).map(|_| self.undef(None)).collect();
-        self.insert_defining(position, form, operands, targets, &results, origin)
+        let inst = self.new_inst(form, result_count, origin);
+        self.add_places(inst, form, operands, targets);
+        for index in 0..result_count {
+            let result = self.undef(None);
+            self.push_result(inst, index, result);
+        }
+        self.link(inst, position);
+        inst
     }
 
-    /// Inserts an instruction that defines `results`, which may already have uses.
-    pub(crate) fn insert_defining(
+    /// Appends an instruction to a block. Its operands, results and targets must be pushed next.
+    #[inline]
+    pub(crate) fn append_bare(
         &mut self,
-        position: Position,
+        block: Block,
         form: Form,
-        operands: &[Value],
-        targets: &[Block],
-        results: &[Value],
+        result_count: usize,
         origin: Origin,
     ) -> InstId {
-        let inst = InstId::new(self.insts.len());
-        let (first_operand, first_successor) = self.add_places(inst, form, operands, targets);
+        let inst = self.new_inst(form, result_count, origin);
+        self.link_at_end(inst, block);
+        inst
+    }
+
+    #[inline]
+    fn new_inst(&mut self, form: Form, result_count: usize, origin: Origin) -> InstId {
         self.insts.push(InstData {
             form,
             order: 0,
             block: None,
             previous: None,
             next: None,
-            first_operand,
-            first_successor,
+            first_operand: self.operands.len() as u32,
+            first_successor: self.successors.len() as u32,
             first_result: self.results.len() as u32,
-            result_count: results.len() as u32,
+            result_count: result_count as u32,
             origin,
         });
-        for (index, &result) in results.iter().enumerate() {
-            self.values[result.index()].definition = Definition::Result(inst, index as u32);
-            self.results.push(result);
-        }
-        self.link(inst, position);
-        inst
+        InstId::new(self.insts.len() - 1)
     }
 
-    fn add_places(&mut self, inst: InstId, form: Form, operands: &[Value], targets: &[Block]) -> (u32, u32) {
+    #[inline]
+    pub(crate) fn push_operand(&mut self, user: InstId, value: Value) -> Use {
+        let operand = Use::new(self.uses.len());
+        let next = self.push_onto_use_list(operand, value);
+        self.operands.push(value);
+        self.uses.push(UseData { user, previous: None, next });
+        operand
+    }
+
+    /// Makes a value, which may already have uses, the result at `index` of the newest instruction.
+    #[inline]
+    pub(crate) fn push_result(&mut self, inst: InstId, index: usize, value: Value) {
+        self.values[value.index()].definition = Definition::Result(inst, index as u32);
+        self.results.push(value);
+    }
+
+    #[inline]
+    pub(crate) fn push_target(&mut self, target: Block) {
+        self.successors.push(target);
+    }
+
+    fn add_places(&mut self, inst: InstId, form: Form, operands: &[Value], targets: &[Block]) {
         assert!(
             operands.len() == form.operand_count() && targets.len() == form.successor_count(),
             "{form:?}"
         );
-        let starts = (self.operands.len() as u32, self.successors.len() as u32);
-        for &value in operands {
-            self.operands.push(value);
-            self.uses.push(UseData { user: inst, previous: None, next: None });
-            self.link_use(Use::new(self.uses.len() - 1));
-        }
-        self.successors.extend_from_slice(targets);
-        starts
+        operands.iter().for_each(|&value| _ = self.push_operand(inst, value));
+        targets.iter().for_each(|&target| self.push_target(target));
     }
 
     /// Inserts a copy of an instruction, with the same operands and new results.
     pub fn clone_inst(&mut self, inst: InstId, position: Position) -> InstId {
         let (operands, targets) = (self.operands(inst).to_vec(), self.targets(inst).to_vec());
-        let originals = self.results(inst).iter().map(|&value| self.written_type(value)).collect::<Vec<_>>();
-        let results: Vec<Value> = originals.into_iter().map(|ty| self.undef(ty)).collect();
-        self.insert_defining(position, self.form(inst), &operands, &targets, &results, self.origin(inst))
+        let count = self.results(inst).len();
+        let copy = self.insert(position, self.form(inst), &operands, &targets, count, self.origin(inst));
+        for index in 0..count {
+            self.set_written_type(self.results(copy)[index], self.written_type(self.results(inst)[index]));
+        }
+        copy
     }
 
     /// Gives an instruction another form with the same places. If that changes a result's type,
@@ -145,7 +168,8 @@ impl Function {
     /// Its old [`Use`]s are no longer valid.
     pub fn rewrite(&mut self, inst: InstId, form: Form, operands: &[Value], targets: &[Block]) {
         self.operand_uses(inst).for_each(|operand| self.unlink_use(operand));
-        let (first_operand, first_successor) = self.add_places(inst, form, operands, targets);
+        let (first_operand, first_successor) = (self.operands.len() as u32, self.successors.len() as u32);
+        self.add_places(inst, form, operands, targets);
         let data = &mut self.insts[inst.index()];
         (data.form, data.first_operand, data.first_successor) = (form, first_operand, first_successor);
         self.note_edit(self.is_control_flow(inst));
@@ -186,7 +210,9 @@ impl Function {
     pub fn set_operand(&mut self, operand: Use, value: Value) {
         self.unlink_use(operand);
         self.operands[operand.index()] = value;
-        self.link_use(operand);
+        let next = self.push_onto_use_list(operand, value);
+        let data = &mut self.uses[operand.index()];
+        (data.previous, data.next) = (None, next);
         self.note_edit(false);
     }
 
@@ -211,8 +237,8 @@ impl Function {
     }
 
     /// Records the type that the text gives an operand.
-    pub(crate) fn annotate(&mut self, operand: Use, ty: WrittenType) {
-        let value = self.used_value(operand);
+    #[inline]
+    pub(crate) fn annotate(&mut self, operand: Use, value: Value, ty: WrittenType) {
         if *self.values[value.index()].written_type.get_or_insert(ty) != ty {
             self.other_spellings.push((operand, ty));
         }
@@ -254,13 +280,12 @@ impl Function {
         &mut self.blocks[block.index()].arguments[index].attributes
     }
 
-    fn link_use(&mut self, operand: Use) {
-        let next = self.values[self.operands[operand.index()].index()].first_use.replace(operand);
-        let data = &mut self.uses[operand.index()];
-        (data.previous, data.next) = (None, next);
-        if let Some(next) = next {
-            self.uses[next.index()].previous = Some(operand);
-        }
+    /// Makes a use the first of a value's, and returns the one that was.
+    #[inline]
+    fn push_onto_use_list(&mut self, operand: Use, value: Value) -> Option<Use> {
+        let next = self.values[value.index()].first_use.replace(operand)?;
+        self.uses[next.index()].previous = Some(operand);
+        Some(next)
     }
 
     fn unlink_use(&mut self, operand: Use) {

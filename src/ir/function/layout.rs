@@ -172,6 +172,21 @@ impl Function {
         self.note_edit(self.is_control_flow(inst));
     }
 
+    /// As `link` at the end of a block, for the reader, which nothing has analysed before.
+    #[inline]
+    pub(super) fn link_at_end(&mut self, inst: InstId, block: Block) {
+        let ends = &mut self.blocks[block.index()];
+        let previous = ends.last.replace(inst);
+        ends.first.get_or_insert(inst);
+        let order = previous.map_or(0, |previous| {
+            let data = &mut self.insts[previous.index()];
+            data.next = Some(inst);
+            data.order
+        });
+        let data = &mut self.insts[inst.index()];
+        (data.block, data.previous, data.order) = (Some(block), previous, order + ORDER_STEP);
+    }
+
     pub(super) fn unlink(&mut self, inst: InstId) {
         let data = &mut self.insts[inst.index()];
         let (previous, next) = (data.previous, data.next);

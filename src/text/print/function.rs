@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::items::print_header;
 use super::{Out, PrintOptions};
 use crate::ir::{
-    Annotation, Block, Definition, Function, InstId, Location, Opcode, Piece, Table, Traits,
+    Annotation, Blank, Block, Definition, Function, InstId, Location, Opcode, Table, Template, Traits,
     TypeDependencies, Value, WrittenType,
 };
 use crate::typing::FunctionTypes;
@@ -107,12 +107,12 @@ impl<'a> FunctionPrinter<'a> {
                 out.text(" = argument of bb").number(self.block_number(block));
                 self.print_type_of(value, out);
                 self.print_users(&[value], &mut Comment::on_line(0), out);
-                out.char('\n');
+                out.text("\n");
             }
             Definition::Undef => {
                 self.print_value(value, out);
                 self.print_type_of(value, out);
-                out.char('\n');
+                out.text("\n");
             }
         })
     }
@@ -122,16 +122,16 @@ impl<'a> FunctionPrinter<'a> {
         print_header("sil", header, self.options, out);
         let effects = header.effects.lines();
         if !function.is_definition() && effects.is_empty() {
-            out.char('\n');
+            out.text("\n");
             return;
         }
         out.text(" {\n");
         for line in effects {
-            out.char('[').text(&line).text("]\n");
+            out.text("[").text(&line).text("]\n");
         }
         for block in function.blocks() {
             if Some(block) != function.entry() {
-                out.char('\n');
+                out.text("\n");
             }
             self.print_block_header(block, out);
             function.block_insts(block).for_each(|inst| self.print_inst(inst, out));
@@ -150,7 +150,7 @@ impl<'a> FunctionPrinter<'a> {
             self.print_operation(last, out);
             out.text("\n}");
         }
-        out.char('\n');
+        out.text("\n");
     }
 
     fn print_block_header(&self, block: Block, out: &mut Out) {
@@ -159,10 +159,10 @@ impl<'a> FunctionPrinter<'a> {
                 let mut comment = Comment::on_line(out.len());
                 self.print_value(argument.value, out.text("// "));
                 if let Some(name) = argument.name {
-                    out.text(" \"").text(&name).char('"');
+                    out.text(" \"").text(&name).text("\"");
                 }
                 self.print_users(&[argument.value], &mut comment, out);
-                out.char('\n');
+                out.text("\n");
             }
         }
         let line_start = out.len();
@@ -175,7 +175,7 @@ impl<'a> FunctionPrinter<'a> {
             }
             out.text(" bb").number(from);
         }
-        out.char('\n');
+        out.text("\n");
     }
 
     fn print_label(&self, block: Block, out: &mut Out) {
@@ -185,9 +185,9 @@ impl<'a> FunctionPrinter<'a> {
             self.print_value(argument.value, out.text(if index == 0 { "(" } else { ", " }));
             out.text(" : ");
             for attribute in &argument.attributes {
-                out.char('@').text(attribute).char(' ');
+                out.text("@").text(attribute).text(" ");
             }
-            out.char('$').text(self.function.written_type(argument.value).map_or("", WrittenType::text));
+            out.text("$").text(self.function.written_type(argument.value).map_or("", WrittenType::text));
         }
         out.text(if arguments.is_empty() { ":" } else { "):" });
     }
@@ -215,9 +215,10 @@ impl<'a> FunctionPrinter<'a> {
         if let Some(note) = notes.and_then(|notes| notes.note_after) {
             comment.next_part(out).text(&note);
         }
-        out.char('\n');
+        out.text("\n");
     }
 
+    #[inline(always)]
     fn print_callee_name(&self, inst: InstId, out: &mut Out) {
         let form = self.function.form(inst);
         if matches!(
@@ -225,7 +226,7 @@ impl<'a> FunctionPrinter<'a> {
             Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef
         ) && let Some(name) = form.callee_name().or_else(|| form.globals().next())
         {
-            out.text("  // ").text(&form.mnemonic()).char(' ').text(&name).char('\n');
+            out.text("  // ").text(&form.mnemonic()).text(" ").text(&name).text("\n");
         }
     }
 
@@ -233,7 +234,7 @@ impl<'a> FunctionPrinter<'a> {
         let first = self.insts[inst];
         match self.function.results(inst).len() as u32 {
             0 => {}
-            1 => _ = out.char('%').number(first).text(" = "),
+            1 => _ = out.text("%").number(first).text(" = "),
             count => {
                 for index in 0..count {
                     out.text(if index == 0 { "(%" } else { ", %" }).number(first + index);
@@ -252,26 +253,25 @@ impl<'a> FunctionPrinter<'a> {
             function.form(inst)
         };
         let (mut operands, mut targets) = (function.operands(inst).iter(), function.targets(inst).iter());
-        out.text(&form.mnemonic());
-        for token in form.tokens() {
-            out.repeat(' ', token.gap.into());
-            match token.piece {
-                Piece::Operand(annotation) => {
-                    if let Some(&value) = operands.next() {
-                        self.print_operand(value, annotation, inst, out);
-                    }
+        let (template, mut printed) = (form.template(), 0);
+        for &(at, blank) in &template.blanks {
+            out.run(template, std::mem::replace(&mut printed, at as usize), at as usize);
+            match blank {
+                Blank::Operand(annotation) => {
+                    _ = operands.next().map(|&value| self.print_operand(value, annotation, inst, out))
                 }
-                Piece::Block => {
+                Blank::Block => {
                     _ = targets.next().map(|&block| out.text("bb").number(self.block_number(block)))
                 }
-                piece => _ = out.piece(piece),
             }
         }
+        out.run(template, printed, template.text.len() - Template::PADDING);
         if let Some(location) = function.location(inst).filter(|_| !self.options.omit_debug_info) {
             print_location(location, form.tokens().is_empty(), out);
         }
     }
 
+    #[inline]
     fn print_operand(&self, value: Value, annotation: Annotation, user: InstId, out: &mut Out) {
         let number = self.print_value(value, out);
         let is_defined_above = || {
@@ -291,17 +291,20 @@ impl<'a> FunctionPrinter<'a> {
         }
     }
 
+    #[inline(always)]
     fn print_value(&self, value: Value, out: &mut Out) -> Option<u32> {
         let number = self.value_number(value);
         match number {
-            Some(number) => out.char('%').number(number),
+            Some(number) => out.text("%").number(number),
             None => out.text("undef"),
         };
         number
     }
 
     fn print_type_of(&self, value: Value, out: &mut Out) {
-        if let Some(ty) = self.types.spelling(self.function, value) {
+        if let Some(ty) =
+            self.function.written_type(value).or_else(|| self.types.spelling(self.function, value))
+        {
             out.text(" : $").text(ty.text());
         }
     }
@@ -316,7 +319,23 @@ impl<'a> FunctionPrinter<'a> {
         self.function.users(value).chain(by_type).map(|user| self.insts[user])
     }
 
+    #[inline]
     fn print_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
+        if let ([value], true) = (values, self.dependencies.is_empty()) {
+            let mut users = self.function.users(*value);
+            match (users.next(), users.next()) {
+                (None, _) => return,
+                (Some(user), None) => {
+                    comment.next_part(out).text("user: %").number(self.insts[user]);
+                    return;
+                }
+                _ => {}
+            }
+        }
+        self.print_several_users(values, comment, out);
+    }
+
+    fn print_several_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
         let mut users = SmallVec::<[u32; 16]>::new();
         for &value in values {
             self.user_numbers(value).for_each(|user| users.push(user));
@@ -341,6 +360,7 @@ impl Comment {
         Self { line_start: Some(line_start) }
     }
 
+    #[inline(always)]
     fn next_part<'o>(&mut self, out: &'o mut Out) -> &'o mut Out {
         match self.line_start.take() {
             Some(line_start) => out.open_comment(line_start),
@@ -351,7 +371,7 @@ impl Comment {
 
 fn print_location(location: &Location, follows_mnemonic: bool, out: &mut Out) {
     if follows_mnemonic && (location.position.is_some() || location.scope.is_some()) {
-        out.char(' ');
+        out.text(" ");
     }
     if let Some(position) = location.position {
         out.text(", ").position(position);

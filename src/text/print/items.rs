@@ -14,7 +14,7 @@ pub(super) fn print_item(
     if options.omit_debug_info && matches!(item.kind, ItemKind::Scope(_)) {
         return;
     }
-    out.repeat('\n', item.blank_lines as usize);
+    out.blank_lines(item.blank_lines as usize);
     match &item.kind {
         ItemKind::Text(_, text) => {
             out.text(text);
@@ -32,16 +32,16 @@ pub(super) fn print_item(
 pub(super) fn print_header(keyword: &str, header: &Header, options: PrintOptions, out: &mut Out) {
     match header.comment.split_once('\n') {
         Some((name, rest)) if options.omit_debug_info => {
-            out.text(without_location(name)).char('\n').text(rest)
+            out.text(without_location(name)).text("\n").text(rest)
         }
         _ => out.text(&header.comment),
     };
     out.text(keyword);
     if let Some(linkage) = header.linkage {
-        out.char(' ').text(&linkage);
+        out.text(" ").text(&linkage);
     }
     for attribute in &header.attributes {
-        out.text(" [").text(attribute).char(']');
+        out.text(" [").text(attribute).text("]");
     }
     out.text(" @").text(&header.name).text(" : $").text(header.ty.text());
 }

@@ -4,7 +4,9 @@ mod function;
 mod items;
 mod out;
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -16,8 +18,6 @@ use out::Out;
 
 /// Items are printed in parallel, in runs of about this many instructions.
 const RUN_WEIGHT: usize = 1500;
-/// This many runs are held in memory at a time.
-const RUNS_PER_BATCH: usize = 16;
 
 /// How SIL is printed. The default follows the input.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,22 +43,39 @@ pub fn print_module(
     sink: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     let options = options.for_module(module);
-    let runs = split_into_runs(module);
-    let print_batch = |batch: &[&[Item]], buffers: &mut Vec<Out>| {
-        buffers.resize_with(batch.len(), Out::default);
-        buffers.par_iter_mut().zip(batch).for_each(|(out, run)| {
-            out.clear();
+    let writer = Mutex::new(OrderedWriter { sink, next: 0, early: BTreeMap::new(), spare: Vec::new() });
+    let lock = || writer.lock().unwrap_or_else(PoisonError::into_inner);
+    // The bridge hands out runs in order, so few wait to be written and their buffers stay in the cache.
+    split_into_runs(module).into_iter().enumerate().par_bridge().try_for_each_init(
+        Out::default,
+        |out, (index, run)| {
             run.iter().for_each(|item| items::print_item(module, types, options, item, out));
-        });
-    };
-    let mut write = |buffers: &[Out]| buffers.iter().try_for_each(|out| sink.write_all(out.as_bytes()));
-    // One batch is written while the next is printed, and their buffers are used again.
-    let (mut ready, mut next) = (Vec::new(), Vec::new());
-    for batch in runs.chunks(RUNS_PER_BATCH) {
-        rayon::join(|| write(&ready), || print_batch(batch, &mut next)).0?;
-        std::mem::swap(&mut ready, &mut next);
+            lock().accept(index, out)
+        },
+    )
+}
+
+/// Writes runs in order, whatever order they are finished in.
+struct OrderedWriter<'s> {
+    sink: &'s mut (dyn Write + Send),
+    next: usize,
+    early: BTreeMap<usize, Out>,
+    spare: Vec<Out>,
+}
+
+impl OrderedWriter<'_> {
+    /// Takes the text of a run, and leaves an empty buffer in its place.
+    fn accept(&mut self, index: usize, out: &mut Out) -> io::Result<()> {
+        self.early.insert(index, std::mem::take(out));
+        while let Some(mut ready) = self.early.remove(&self.next) {
+            self.sink.write_all(ready.as_bytes())?;
+            ready.clear();
+            self.spare.push(ready);
+            self.next += 1;
+        }
+        *out = self.spare.pop().unwrap_or_default();
+        Ok(())
     }
-    write(&ready)
 }
 
 /// A module as SIL text.

@@ -1,15 +1,34 @@
 //! The buffer that SIL text is printed into.
+//!
+//! Most of what is printed is a few bytes long, where `fmt` or a call to `memcpy` would dominate. So
+//! this appends a block of fixed size, and cuts off what is too much.
 
 use unicode_width::UnicodeWidthChar;
 
-use crate::ir::{Piece, SourcePosition};
+use crate::ir::{SourcePosition, Template};
 
 /// The column at which the compiler starts a comment, if the line leaves room.
 const COMMENT_COLUMN: usize = 50;
 
-/// Text being printed. It avoids `fmt`, whose cost would dominate.
+/// The digits of each number below 1,000, and in the last byte how many they are.
+const SMALL_NUMBERS: [[u8; 4]; 1000] = {
+    let (mut table, mut number) = ([[0; 4]; 1000], 0);
+    while number < 1000 {
+        let (hundreds, tens, ones) =
+            (b'0' + (number / 100) as u8, b'0' + (number / 10 % 10) as u8, b'0' + (number % 10) as u8);
+        table[number] = match number {
+            0..10 => [ones, 0, 0, 1],
+            10..100 => [tens, ones, 0, 2],
+            _ => [hundreds, tens, ones, 3],
+        };
+        number += 1;
+    }
+    table
+};
+
+/// UTF-8 text being printed.
 #[derive(Debug, Default)]
-pub(super) struct Out(String);
+pub(super) struct Out(Vec<u8>);
 
 impl Out {
     pub fn clear(&mut self) {
@@ -21,59 +40,95 @@ impl Out {
     }
 
     pub fn as_bytes(&self) -> &[u8] {
-        self.0.as_bytes()
+        &self.0
     }
 
     pub fn into_string(self) -> String {
-        self.0
+        String::from_utf8(self.0).expect("only whole strings are appended")
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, text: &str) -> &mut Self {
-        self.0.push_str(text);
+        self.0.extend_from_slice(text.as_bytes());
         self
     }
 
-    #[inline]
-    pub fn char(&mut self, mark: char) -> &mut Self {
-        self.0.push(mark);
+    #[inline(always)]
+    fn start_of<const SIZE: usize>(&mut self, block: &[u8; SIZE], length: usize) -> &mut Self {
+        let end = self.0.len() + length;
+        self.0.extend_from_slice(block);
+        self.0.truncate(end);
         self
     }
 
-    #[inline]
+    /// A part of a template's text.
+    #[inline(always)]
+    pub fn run(&mut self, template: &Template, start: usize, end: usize) -> &mut Self {
+        let text = &template.text.as_bytes()[start..];
+        match text.first_chunk::<{ Template::PADDING }>() {
+            Some(block) if end - start <= block.len() => self.start_of(block, end - start),
+            _ => {
+                self.0.extend_from_slice(&text[..end - start]);
+                self
+            }
+        }
+    }
+
+    #[inline(always)]
     pub fn number(&mut self, number: u32) -> &mut Self {
-        self.text(itoa::Buffer::new().format(number))
+        match SMALL_NUMBERS.get(number as usize) {
+            Some(digits) => self.start_of(digits, digits[3].into()),
+            None => self.large_number(number),
+        }
     }
 
-    #[inline]
-    pub fn repeat(&mut self, mark: char, count: usize) -> &mut Self {
-        (0..count).for_each(|_| self.0.push(mark));
-        self
+    #[inline(never)]
+    fn large_number(&mut self, number: u32) -> &mut Self {
+        let low = number % 1000;
+        let digits = [b'0' + (low / 100) as u8, b'0' + (low / 10 % 10) as u8, b'0' + (low % 10) as u8];
+        self.number(number / 1000).start_of(&digits, 3)
     }
 
-    #[inline]
-    pub fn piece(&mut self, piece: Piece) -> &mut Self {
-        piece.spell(&mut self.0);
-        self
+    pub fn blank_lines(&mut self, count: usize) {
+        self.0.resize(self.0.len() + count, b'\n');
     }
 
     /// `loc "file":line:column`
     pub fn position(&mut self, position: SourcePosition) -> &mut Self {
         self.text(if position.is_implicit { "loc * \"" } else { "loc \"" }).text(&position.file);
-        self.text("\":").number(position.line).char(':').number(position.column)
+        self.text("\":").number(position.line).text(":").number(position.column)
     }
 
     /// Pads the line that began at `line_start`, and opens a comment.
+    #[inline]
     pub fn open_comment(&mut self, line_start: usize) -> &mut Self {
-        const SPACES: &str = "                                                  // ";
-        let line = &self.0[line_start..];
-        let is_plain = line.as_bytes()[..line.len().min(COMMENT_COLUMN)].is_ascii();
-        let width = if is_plain { line.len() } else { line.chars().map(columns).sum() };
-        self.text(&SPACES[width.min(COMMENT_COLUMN - 1)..])
+        let (end, mut width) = (self.0.len(), self.0.len() - line_start);
+        self.0.extend_from_slice(&[b' '; 64]);
+        if self.0[line_start..]
+            .first_chunk::<64>()
+            .is_some_and(|start| start.iter().fold(0, |all, byte| all | byte) > 127)
+        {
+            width = display_width(&self.0[line_start..end]);
+        }
+        self.0.truncate(end + COMMENT_COLUMN.saturating_sub(width).max(1));
+        self.text("// ")
     }
 }
 
-/// The compiler counts every pictograph as wide, also those that Unicode shows as text by default.
-fn columns(character: char) -> usize {
-    if ('\u{1F300}'..='\u{1F64F}').contains(&character) { 2 } else { character.width().unwrap_or(0) }
+/// The columns that a line takes, counted no further than the comment's.
+#[cold]
+fn display_width(line: &[u8]) -> usize {
+    // The compiler counts every pictograph as wide, also those that Unicode shows as text by default.
+    let columns =
+        |each: char| if ('\u{1F300}'..='\u{1F64F}').contains(&each) { 2 } else { each.width().unwrap_or(0) };
+    let mut width = 0;
+    for character in
+        line[..line.len().min(4 * COMMENT_COLUMN)].utf8_chunks().flat_map(|chunk| chunk.valid().chars())
+    {
+        width += columns(character);
+        if width >= COMMENT_COLUMN {
+            break;
+        }
+    }
+    width
 }

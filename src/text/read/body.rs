@@ -1,11 +1,14 @@
 //! Reading what stands between a function's braces.
 
+use std::ops::Range;
+
 use super::ReadError;
 use super::assemble::Assembler;
 use super::grammar::{Lexeme, Rule, lex};
-use super::line_cache::LineCache;
-use super::scan::{find_too_deep, line_end, skip_block_comment, skip_name, skip_space, skip_while};
-use super::statement::{Names, Statement};
+use super::line_cache::{Line, LineCache};
+use super::names::{Name, Names};
+use super::scan::{find_too_deep, line_end, skip_blanks, skip_block_comment, skip_space, skip_while};
+use super::statement::Statement;
 use crate::ir::{Effects, Location, Symbol};
 use crate::text::MAX_NESTING;
 
@@ -30,13 +33,14 @@ pub(super) fn read_body<'s>(
     let text = source.as_bytes();
     let (mut names, mut callee_name, mut effects) = (Names::default(), None, Vec::new());
     loop {
+        at += if text[at..].starts_with(b"\n  ") { 3 } else { 0 };
         at = skip_while(text, at, |byte| byte.is_ascii_whitespace());
         at = match text[at..] {
             [] => return Err(ReadError::expected(source, at, "'}' to close the body")),
             [b'}', ..] => break,
             [b'/', b'/', ..] => {
                 let end = line_end(text, at);
-                callee_name = read_comment_line(source[at + 2..end].trim_ascii(), assembler);
+                callee_name = read_comment_line(source, at + 2..end, assembler);
                 end
             }
             [b'/', b'*', ..] => {
@@ -50,14 +54,16 @@ pub(super) fn read_body<'s>(
                 end + 1
             }
             _ => {
-                let (end, callee_name) = (line_end(text, at), callee_name.take());
+                let callee_name = callee_name.take();
                 names.clear();
-                match cache.as_mut().and_then(|cache| cache.read(&source[at..end], callee_name, &mut names)) {
-                    Some((statement, location)) => assembler
-                        .add(statement, &names, with_notes(location, names.comment), at)
-                        .map(|()| end),
-                    None => read_statement(source, at, callee_name, assembler),
-                }?
+                match cache.as_mut().and_then(|cache| cache.read(text, at, callee_name, &mut names)) {
+                    Some(Line { statement, mut location, end }) => {
+                        add_notes(&mut location, source, &names);
+                        assembler.add(statement, &names, location.as_ref(), at)?;
+                        end
+                    }
+                    None => read_statement(source, at, callee_name, assembler)?,
+                }
             }
         };
     }
@@ -68,6 +74,7 @@ pub(super) fn read_body<'s>(
 }
 
 /// Reads one statement with the grammar alone, and returns where it ends.
+#[inline(never)]
 fn read_statement<'s>(
     source: &'s str,
     start: usize,
@@ -78,7 +85,7 @@ fn read_statement<'s>(
         (source.as_bytes(), lex_plainly(Rule::statement, source, start)?, Names::default());
     let statement = Statement::new(source, &lexemes, callee_name, &mut names)?;
     let mut end = lexemes.last().map_or(start, |last| last.end);
-    let location = match &statement {
+    let mut location = match &statement {
         Statement::Instruction(inst) => inst.location,
         Statement::Label(_) => {
             // Only parentheses stand between a label's last lexeme and its colon.
@@ -86,21 +93,27 @@ fn read_statement<'s>(
                 end = skip_space(text, end) + 1;
             }
             end = skip_space(text, end) + 1;
-            Location::default()
+            None
         }
     };
-    names.comment =
-        source[end..line_end(text, end)].trim_ascii_start().strip_prefix("//").unwrap_or_default();
-    assembler.add(&statement, &names, with_notes(location, names.comment), start)?;
+    let (rest, line_end) = (skip_blanks(text, end), line_end(text, end));
+    names.comment = if text[rest..].starts_with(b"//") { rest + 2 } else { line_end }..line_end;
+    add_notes(&mut location, source, &names);
+    assembler.add(&statement, &names, location.as_ref(), start)?;
     Ok(end)
 }
 
 /// Takes what the compiler says in a comment of its own: the name of an argument, or of a callee, which is returned.
-fn read_comment_line<'s>(comment: &'s str, assembler: &mut Assembler<'s>) -> Option<&'s str> {
+fn read_comment_line<'s>(
+    source: &'s str,
+    range: Range<usize>,
+    assembler: &mut Assembler<'s>,
+) -> Option<&'s str> {
+    let comment = source[range.clone()].strip_prefix(' ')?.trim_ascii_end();
     if comment.starts_with('%') {
-        let (value, rest) = comment.split_at(skip_name(comment.as_bytes(), 1));
-        let (name, _) = rest.strip_prefix(" \"")?.rsplit_once('"')?;
-        assembler.argument_names.push((value, Symbol::new(name)));
+        let value = Name::at(source.as_bytes(), range.start + 1);
+        let name = source[value.end()..range.end].strip_prefix(" \"")?;
+        assembler.argument_names.push((value, Symbol::new(&name[..memchr::memrchr(b'"', name.as_bytes())?])));
         return None;
     }
     let comment = comment.strip_prefix("prev_").unwrap_or(comment);
@@ -109,9 +122,12 @@ fn read_comment_line<'s>(comment: &'s str, assembler: &mut Assembler<'s>) -> Opt
 
 /// Adds the parts of a comment that `-emit-verbose-sil` writes. The others are derived, or the user's.
 #[inline]
-fn with_notes(mut location: Location, comment: &str) -> Location {
-    if location.scope.is_none() {
-        return location;
+fn add_notes(location: &mut Option<Location>, source: &str, names: &Names) {
+    let Some(location) = location.as_mut().filter(|location| location.scope.is_some()) else { return };
+    let comment = &source[names.comment.clone()];
+    // Every note has an `l`, and no derived comment does.
+    if !comment.bytes().any(|byte| byte == b'l') {
+        return;
     }
     let comment = comment.strip_prefix(' ').unwrap_or(comment).trim_ascii_end();
     let last = comment.rsplit_once(';').map_or(comment, |(_, last)| last.strip_prefix(' ').unwrap_or(last));
@@ -120,5 +136,4 @@ fn with_notes(mut location: Location, comment: &str) -> Location {
         let conformances = comment.rfind("); ").filter(|_| comment.starts_with('('));
         location.note_before = conformances.map(|end| Symbol::new(&comment[..=end]));
     }
-    location
 }

@@ -4,6 +4,7 @@ use pest::Parser;
 use pest::error::{ErrorVariant, InputLocation};
 
 use super::ReadError;
+use super::names::Name;
 
 pub(super) use generated::Rule;
 
@@ -22,6 +23,10 @@ pub(super) struct Lexeme {
 }
 
 impl Lexeme {
+    pub fn name(self, source: &str) -> Name {
+        Name::spanning(source.as_bytes(), self.start..self.end)
+    }
+
     pub fn text(self, source: &str) -> &str {
         &source[self.start..self.end]
     }

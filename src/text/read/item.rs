@@ -69,7 +69,7 @@ fn read_with(
     if text.get(open) != Some(&b'{') {
         return Err(ReadError::expected(source, open, "'{'"));
     }
-    let mut assembler = Assembler::new(function, source, span.len());
+    let mut assembler = Assembler::new(function, source, memchr::memchr_iter(b'\n', &text[span]).count());
     let close = read_body(source, open + 1, &mut assembler, cache)?;
     assembler.check_names()?;
     if !is_global {

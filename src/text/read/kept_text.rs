@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ReadError;
 use super::scan::{
     is_name_byte, line_end, skip_backticked, skip_block_comment, skip_name, skip_space, skip_string,
-    skip_while,
+    skip_until, skip_while,
 };
 use crate::ir::TextKind;
 
@@ -73,10 +73,9 @@ fn walk(
     kind: TextKind,
     mut on_comment: impl FnMut(Range<usize>),
 ) -> Result<usize, ReadError> {
-    const IS_SPECIAL: [bool; 256] = super::scan::byte_set(b"()[]{}\"`/\n");
     let (text, mut at, mut open) = (source.as_bytes(), start, Vec::new());
     loop {
-        at = skip_while(text, at, |byte| !IS_SPECIAL[byte as usize]);
+        at = skip_until(text, at, |chunk| chunk.find_any(*b"()[]{}\"`/\n"));
         at = match text[at..] {
             [] | [b'\n', ..] if open.is_empty() && !continues(text, at) => return Ok(at),
             [] => return Err(unclosed(text, open.pop().unwrap_or(start))),

@@ -26,13 +26,12 @@ impl Numbering {
         self.blocks.push(NumberedBlock { block, first: None, size: 0 });
     }
 
-    /// Notes that the current block takes `count` more numbers, of which the text may show the first as `%N`.
+    /// Notes that the current block takes `count` more numbers, of which the text may show the first.
     #[inline]
-    pub fn advance<'s>(&mut self, count: usize, shown: impl FnOnce() -> Option<&'s str>) {
+    pub fn advance(&mut self, count: usize, shown: impl FnOnce() -> Option<u32>) {
         let Some(current) = self.blocks.last_mut() else { return };
         if current.first.is_none() {
-            let number = shown().and_then(|name| name.strip_prefix('%')?.parse::<u32>().ok());
-            current.first = number.and_then(|number| (number as usize).checked_sub(current.size));
+            current.first = shown().and_then(|number| (number as usize).checked_sub(current.size));
         }
         current.size += count;
     }

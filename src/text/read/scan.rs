@@ -3,8 +3,9 @@
 //! The caches use these to find the parts of a line that the grammar need not see. They give up
 //! (`None`) on anything unusual, and the grammar then reads the line in full.
 
-use memchr::{memchr, memchr2, memmem};
+use memchr::{memchr2, memmem};
 use smallvec::SmallVec;
+use wide::u8x16;
 
 /// Whether a byte can be part of a name.
 #[inline]
@@ -19,16 +20,6 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
         table
     };
     TABLE[byte as usize]
-}
-
-/// A table that is true for these bytes.
-pub(super) const fn byte_set(mut bytes: &[u8]) -> [bool; 256] {
-    let mut table = [false; 256];
-    while let [first, rest @ ..] = bytes {
-        table[*first as usize] = true;
-        bytes = rest;
-    }
-    table
 }
 
 /// The first position from `at` whose byte fails `test`.
@@ -50,10 +41,59 @@ pub(super) fn skip_blanks(text: &[u8], at: usize) -> usize {
     skip_while(text, at, |byte| byte == b' ' || byte == b'\t')
 }
 
+/// Sixteen bytes, to be searched at once. Past the end of the text they are newlines.
+#[derive(Clone, Copy)]
+pub(super) struct Chunk {
+    pub bytes: [u8; 16],
+}
+
+impl Chunk {
+    #[inline(always)]
+    pub fn at(text: &[u8], at: usize) -> Self {
+        text[at..].first_chunk().map_or_else(|| Self::padded(&text[at..]), |&bytes| Self { bytes })
+    }
+
+    #[cold]
+    fn padded(rest: &[u8]) -> Self {
+        Self { bytes: std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b'\n')) }
+    }
+
+    /// A bit for each byte that is `wanted`, the first byte lowest.
+    #[inline(always)]
+    pub fn find(self, wanted: u8) -> u32 {
+        self.find_any([wanted])
+    }
+
+    #[inline(always)]
+    pub fn find_any<const COUNT: usize>(self, wanted: [u8; COUNT]) -> u32 {
+        let bytes = u8x16::from_array(self.bytes);
+        wanted
+            .into_iter()
+            .fold(u8x16::splat(0), |found, each| found | bytes.simd_eq(u8x16::splat(each)))
+            .to_bitmask()
+    }
+}
+
+/// The first position from `at` that `stops` marks. It must mark newlines, so that the end is one.
+#[inline(always)]
+pub(super) fn skip_until(text: &[u8], mut at: usize, stops: impl Fn(Chunk) -> u32) -> usize {
+    loop {
+        match stops(Chunk::at(text, at)) & 0xFFFF {
+            0 => at += 16,
+            found => return at + found.trailing_zeros() as usize,
+        }
+    }
+}
+
+#[inline]
+pub(super) fn skip_spaces(text: &[u8], at: usize) -> usize {
+    skip_until(text, at, |chunk| !chunk.find(b' '))
+}
+
 /// The position of the next newline, or the end.
 #[inline]
 pub(super) fn line_end(text: &[u8], at: usize) -> usize {
-    memchr(b'\n', &text[at..]).map_or(text.len(), |length| at + length)
+    skip_until(text, at, |chunk| chunk.find(b'\n'))
 }
 
 /// Past the string literal that opens at `at`.
@@ -63,8 +103,9 @@ pub(super) fn skip_string(text: &[u8], mut at: usize) -> Option<usize> {
     }
     at += 1;
     loop {
-        at += memchr::memchr3(b'"', b'\\', b'\n', text.get(at..)?)?;
-        match text[at] {
+        text.get(at)?;
+        at = skip_until(text, at, |chunk| chunk.find_any([b'"', b'\\', b'\n']));
+        match text.get(at)? {
             b'"' => return Some(at + 1),
             b'\\' => at += 2,
             _ => return None,
@@ -109,10 +150,9 @@ pub(super) fn skip_space(text: &[u8], mut at: usize) -> usize {
 
 /// Past the bracket that closes the one at `at`. `<` and `>` pair up only directly inside `<`.
 pub(super) fn skip_group(text: &[u8], mut at: usize) -> Option<usize> {
-    const IS_SPECIAL: [bool; 256] = byte_set(b"()[]{}<>\"`/");
     let mut closers = SmallVec::<[u8; 32]>::new();
     loop {
-        at = skip_while(text, at, |byte| !IS_SPECIAL[byte as usize]);
+        at = skip_until(text, at, |chunk| chunk.find_any(*b"()[]{}<>\"`/\n"));
         let in_angles = closers.last().is_none_or(|&closer| closer == b'>');
         match *text.get(at)? {
             b'(' => closers.push(b')'),
@@ -123,7 +163,7 @@ pub(super) fn skip_group(text: &[u8], mut at: usize) -> Option<usize> {
             b'>' if !in_angles || text[at - 1] == b'-' => {}
             b'"' => at = skip_string(text, at)? - 1,
             b'`' => at = skip_backticked(text, at)? - 1,
-            b'/' => return None,
+            b'/' | b'\n' => return None,
             closer if closers.pop() != Some(closer) => return None,
             _ if closers.is_empty() => return Some(at + 1),
             _ => {}

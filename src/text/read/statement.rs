@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::ReadError;
 use super::grammar::{Lexeme, Rule};
+use super::names::{Name, Names};
 use super::scan::{line_end, skip_string};
 use crate::ir::{
     Annotation, Form, Location, Opcode, Piece, ResultRule, SourcePosition, Symbol, Token, WrittenType,
@@ -25,7 +26,7 @@ pub(super) struct Instruction {
     pub named_results: usize,
     pub result_count: usize,
     pub operands: SmallVec<[Operand; 2]>,
-    pub location: Location,
+    pub location: Option<Location>,
     /// Whether an operand lacks a type that Swift 6.0 needs.
     pub omits_types: bool,
 }
@@ -36,37 +37,21 @@ pub(super) struct Operand {
     pub written_type: Option<WrittenType>,
 }
 
-/// What differs between lines with the same statement. Names are in the order of the text; values keep their `%`.
-#[derive(Debug, Default)]
-pub(super) struct Names<'s> {
-    pub values: Vec<&'s str>,
-    pub blocks: Vec<&'s str>,
-    /// The text after `//`.
-    pub comment: &'s str,
-}
-
-impl Names<'_> {
-    pub fn clear(&mut self) {
-        self.values.clear();
-        self.blocks.clear();
-    }
-}
-
 type Tokens = SmallVec<[Token; 24]>;
 
 impl Statement {
     /// Builds the statement that `lexemes` cut from `source`, and adds its names to `names`.
-    pub fn new<'s>(
-        source: &'s str,
+    pub fn new(
+        source: &str,
         lexemes: &[Lexeme],
         callee_name: Option<&str>,
-        names: &mut Names<'s>,
+        names: &mut Names,
     ) -> Result<Self, ReadError> {
         let is_value = |lexeme: &&Lexeme| matches!(lexeme.rule, Rule::result | Rule::value);
-        names.values.extend(lexemes.iter().filter(is_value).map(|lexeme| lexeme.text(source)));
+        names.values.extend(lexemes.iter().filter(is_value).map(|lexeme| lexeme.name(source)));
         match lexemes {
             [label, rest @ ..] if label.rule == Rule::label_name => {
-                names.blocks.push(label.text(source));
+                names.blocks.push(label.name(source));
                 Ok(Self::label(source, rest))
             }
             _ => Instruction::new(source, lexemes, callee_name, &mut names.blocks).map(Self::Instruction),
@@ -87,18 +72,18 @@ impl Statement {
 }
 
 impl Instruction {
-    fn new<'s>(
-        source: &'s str,
+    fn new(
+        source: &str,
         lexemes: &[Lexeme],
         callee_name: Option<&str>,
-        blocks: &mut Vec<&'s str>,
+        blocks: &mut Vec<Name>,
     ) -> Result<Self, ReadError> {
         let named_results = lexemes.iter().take_while(|lexeme| lexeme.rule == Rule::result).count();
         let lexemes = &lexemes[named_results..];
         let mnemonic = lexemes[0].text(source);
         let opcode = Opcode::from_mnemonic(mnemonic);
         let mut tokens = tokens(source, lexemes, opcode, blocks);
-        let location = take_location(&mut tokens);
+        let location = Some(take_location(&mut tokens)).filter(|location| *location != Location::default());
         apply_shape(opcode, &mut tokens).map_err(|error| {
             let expected = format!("{} in '{mnemonic}'", error.expected);
             ReadError::expected(source, lexemes[error.token].end, &expected)
@@ -122,12 +107,7 @@ impl Instruction {
 }
 
 /// The tokens after the first lexeme, which is a mnemonic. Labels among them go to `blocks`.
-pub(super) fn tokens<'s>(
-    source: &'s str,
-    lexemes: &[Lexeme],
-    opcode: Opcode,
-    blocks: &mut Vec<&'s str>,
-) -> Tokens {
+pub(super) fn tokens(source: &str, lexemes: &[Lexeme], opcode: Opcode, blocks: &mut Vec<Name>) -> Tokens {
     let (mut tokens, mut depth) = (Tokens::new(), 0);
     for (index, pair) in lexemes.windows(2).enumerate() {
         let (previous, lexeme) = (pair[0], pair[1]);
@@ -138,7 +118,7 @@ pub(super) fn tokens<'s>(
             names_block(opcode, previous.text(source), lexeme.text(source), next)
         };
         if is_block {
-            blocks.push(lexeme.text(source));
+            blocks.push(lexeme.name(source));
         }
         let between = &source.as_bytes()[previous.end..lexeme.start];
         let gap = match between.iter().take_while(|&&byte| byte == b' ').count() {
@@ -222,6 +202,9 @@ fn take_annotations(tokens: &mut Tokens, lexemes: &[Lexeme]) -> (SmallVec<[Opera
 /// Takes `, loc "file":line:column` and `, scope N` off the end.
 fn take_location(tokens: &mut Tokens) -> Location {
     let mut location = Location::default();
+    if !matches!(tokens.last(), Some(Token { piece: Piece::Number(_), .. })) {
+        return location;
+    }
     let mut take_clause = |read: &mut dyn FnMut(&[Piece]) -> bool| {
         let tail = tokens.len().saturating_sub(8);
         let Some(comma) = tokens[tail..].iter().rposition(|token| token.piece == Piece::Punct(',')) else {
