@@ -99,9 +99,11 @@ fn an_error_on_a_huge_line_is_short_and_has_the_right_column() {
 }
 
 #[test]
-fn empty_or_missing_input_is_an_error() {
+fn empty_or_missing_input_is_reported() {
     let sandbox = Sandbox::new();
     assert_has(&sandbox.fail("").err, &["<stdin> is empty", "-wmo", "2>&1"]);
+    sandbox.write("empty.sil", "");
+    assert_has(&sandbox.run("empty.sil").err, &["warning: empty.sil is empty", "-wmo"]);
     assert_has(&sandbox.fail("none.sil").err, &["cannot read none.sil"]);
 }
 

@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use super::console::Console;
 use super::report::{self, FileReport};
 use super::settings::Settings;
-use super::source::Source;
+use super::source::{STANDARD_STREAM, Source};
 use super::{debug, output, progress};
 use crate::analysis::ModuleFacts;
 use crate::ir::Module;
@@ -87,10 +87,13 @@ fn guarded<R>(name: &str, job: impl FnOnce() -> Result<R>) -> Result<R> {
 fn read(job: Job, options: &text::ReadOptions, console: &mut Console) -> Result<Input> {
     let source = Source::load(&job.input, console.input)?;
     if source.text.trim_start().is_empty() {
-        bail!(
-            "{} is empty; swiftc prints the SIL of several files on standard error, so give it -wmo or add 2>&1",
-            source.name
-        );
+        let hint = "swiftc prints the SIL of several files on standard error, so give it -wmo or add 2>&1";
+        let message = format!("{} is empty; {hint}", source.name);
+        // An empty file is a valid module, as in sil-opt. An empty pipe is a command gone wrong.
+        if job.input == *STANDARD_STREAM {
+            bail!(message);
+        }
+        console.announce(Level::WARNING, &message);
     }
     let modules = text::read(&source.text, options)
         .map_err(|error| console.error_at(&source, error.offset, &error.message))?;

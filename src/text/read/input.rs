@@ -1,6 +1,7 @@
 //! Turning a file's bytes into text, and recognising files that are not SIL.
 
 use super::ReadError;
+use super::comments::is_directive;
 use super::split::{Span, SpanKind};
 use crate::ir::TextKind;
 
@@ -34,7 +35,11 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, ReadError> {
 /// Refuses a file that has Swift code and no SIL, which would otherwise pass for declarations.
 pub(super) fn check_not_swift_source(source: &str, spans: &[Span]) -> Result<(), ReadError> {
     let is_swift = |span: &&Span| matches!(span.kind, SpanKind::Text(TextKind::Swift, _));
-    if !spans.iter().all(|span| is_swift(&span) || span.kind == SpanKind::Comment) {
+    let is_meant_as_sil =
+        |line: &str| line == "import Builtin" || (line.starts_with("//") && is_directive(line));
+    if !spans.iter().all(|span| is_swift(&span) || span.kind == SpanKind::Comment)
+        || source.lines().any(is_meant_as_sil)
+    {
         return Ok(());
     }
     let has_code = |line: &str| match line.split("//").next().unwrap_or_default() {

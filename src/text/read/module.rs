@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use rayon::prelude::*;
 
-use super::comments::{is_attached, is_compiler_output, pasted_name};
+use super::comments::{file_list, is_attached, is_compiler_output, pasted_name};
 use super::item::{read_scope, read_symbolic};
 use super::kept_text::without_comments;
 use super::scan::skip_space;
@@ -120,7 +120,11 @@ impl ModuleReader<'_> {
             let kept = |kind, text: &str| ItemKind::Text(kind, [text.trim_ascii_end(), "\n"].concat().into());
             let mut blank_lines = span.blank_lines;
             let kind = match span.kind {
-                SpanKind::Comment if !self.is_compiler_output || is_attached(self.spans, index) => continue,
+                SpanKind::Comment if !self.is_compiler_output => match file_list(text) {
+                    Some(list) => kept(TextKind::Other, &list),
+                    None => continue,
+                },
+                SpanKind::Comment if is_attached(self.spans, index) => continue,
                 SpanKind::Comment | SpanKind::Stage | SpanKind::Banner => kept(TextKind::Other, text),
                 SpanKind::Text(kind, false) => kept(kind, text),
                 SpanKind::Text(kind, true) => {

@@ -7,8 +7,8 @@ use super::grammar::{Lexeme, Rule};
 use super::names::{Name, Names};
 use super::scan::{line_end, skip_string};
 use crate::ir::{
-    Annotation, Form, Location, Opcode, Piece, ResultRule, SourcePosition, Symbol, Token, WrittenType,
-    apply_shape,
+    Annotation, Form, Location, Opcode, Piece, ResultRule, SourcePosition, Symbol, Token, Traits,
+    WrittenType, apply_shape,
 };
 
 /// A line of a function's body, without the names of its values and blocks.
@@ -134,7 +134,8 @@ pub(super) fn tokens(source: &str, lexemes: &[Lexeme], opcode: Opcode, blocks: &
 fn names_block(opcode: Opcode, previous: &str, word: &str, next: Option<&str>) -> bool {
     let is_numbered =
         || word.strip_prefix("bb").is_some_and(|number| number.parse::<u32>().is_ok() || number == "_");
-    let can_branch = opcode.is_terminator() || (opcode == Opcode::Unknown && is_numbered());
+    let can_branch = (opcode.is_terminator() && !opcode.has(Traits::EXITS))
+        || (opcode == Opcode::Unknown && is_numbered());
     can_branch && previous != "!" && matches!(next, None | Some("," | "(" | "!"))
 }
 

@@ -3,7 +3,8 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Form, Function, InstId, ItemKind, Module, Opcode, Piece, Symbol, Value, WrittenType};
+use crate::ir::{Form, Function, InstId, ItemKind, Module, Opcode, Piece, Symbol, Token, Value, WrittenType};
+use crate::sym;
 use crate::typing::{FunctionTypes, ModuleTypes, TypeOptions};
 
 pub(super) fn tidy(module: &mut Module, options: &TypeOptions) {
@@ -80,8 +81,53 @@ impl Speller<'_> {
                 other => other,
             })
         });
-        respelled.respaced()
+        with_flags_in_order(with_failure_message(self.with_method_type(respelled))).respaced()
     }
+
+    /// People may leave out the Swift type that follows a method's name.
+    fn with_method_type(&self, form: Form) -> Form {
+        let tokens = form.tokens();
+        let add_type = |(at, token): (usize, &Token)| {
+            let Piece::Decl(method) = token.piece else { return None };
+            let added = [Piece::Punct(':'), Piece::FormalType(self.types.method_type(&method)?)]
+                .map(|piece| Token { gap: 1, piece });
+            Some(Form::new(form.mnemonic(), &[&tokens[..=at], &added, &tokens[at + 1..]].concat(), None))
+        };
+        let lacks_type = form.mnemonic().ends_with("_method") && form.formal_types().next().is_none();
+        lacks_type.then(|| tokens.iter().enumerate().find_map(add_type)).flatten().unwrap_or(form)
+    }
+}
+
+/// The compiler prints a message for every `cond_fail`, if only an empty one.
+fn with_failure_message(form: Form) -> Form {
+    match (form.opcode(), form.string()) {
+        (Opcode::CondFail, None) => Form::build(Opcode::CondFail)
+            .tokens(form.tokens())
+            .comma()
+            .piece(Piece::String(sym!("")))
+            .finish(),
+        _ => form,
+    }
+}
+
+/// The flags of variables may be written in any order, and are printed in one.
+fn with_flags_in_order(form: Form) -> Form {
+    const ORDER: [&str; 7] = [
+        "poison",
+        "allows_diagnostics",
+        "dynamic_lifetime",
+        "lexical",
+        "pointer_escape",
+        "var_decl",
+        "moveable_value_debuginfo",
+    ];
+    let rank = |token: &Token| {
+        ORDER.iter().position(|flag| matches!(token.piece, Piece::Attribute(name) if name == *flag))
+    };
+    let mut tokens = form.tokens().to_vec();
+    let flags = tokens.iter().map_while(rank).count();
+    tokens[..flags].sort_by_key(rank);
+    Form::new(form.mnemonic(), &tokens, form.callee_name())
 }
 
 /// An integer literal as the compiler prints it: in decimal, and wrapped to the signed range of its type.
