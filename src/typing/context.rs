@@ -11,8 +11,7 @@ use super::evidence::Evidence;
 use super::generics::Traits;
 use super::layout::Measured;
 use super::members::{Case, Field};
-use super::resolve::{Position, Resolver};
-use super::resolve_function::Naming;
+use super::resolve::{Naming, Position, Resolver};
 use crate::ir::types::{Convention, FunctionType, Origin, Signature, Type, TypeKind};
 use crate::ir::{Dialect, Function, LazyDeclarations, Module, Symbol, WrittenType};
 
@@ -44,6 +43,7 @@ pub struct ModuleTypes {
     pub(super) resolved: Cache<(Option<Type>, Type, Position), Option<Type>>,
     pub(super) classes: Cache<Option<Type>, Arc<Classes>>,
     pub(super) reduced: Keyed<Option<(Type, Traits)>>,
+    pub(super) copyable: Keyed<Option<bool>>,
     pub(super) layouts: Keyed<Measured>,
     pub(super) fields: Keyed<Option<Arc<[Field]>>>,
     pub(super) member_types: Cache<((Environment, Type), Symbol), Option<Type>>,
@@ -68,6 +68,7 @@ impl ModuleTypes {
             resolved: Cache::default(),
             classes: Cache::default(),
             reduced: Cache::default(),
+            copyable: Cache::default(),
             layouts: Cache::default(),
             fields: Cache::default(),
             member_types: Cache::default(),

@@ -5,7 +5,9 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::ModuleTypes;
+use super::cache::acyclic;
 use super::catalog::Entry;
+use super::generics::is_inverse_of;
 use super::resolve::Resolver;
 use crate::ir::Symbol;
 use crate::ir::types::{
@@ -102,6 +104,11 @@ impl Definition {
         matches!(self.kind(), DeclKind::Class | DeclKind::Actor)
     }
 
+    /// Whether it is declared with `~protocol`.
+    pub fn suppresses(&self, protocol: &str) -> bool {
+        self.decl.inherits.iter().any(|it| is_inverse_of(*it, protocol))
+    }
+
     fn position(&self, name: Symbol) -> Option<usize> {
         let names = self.decl.fields.iter().map(|it| it.name).chain(self.decl.cases.iter().map(|it| it.name));
         self.positions.get_or_init(|| names.zip(0..).collect()).get(&name).copied()
@@ -134,22 +141,29 @@ impl Definition {
 
     /// Its generic signature as a type. A protocol's holds all that it requires of `Self`.
     pub fn signature(&self, module: &ModuleTypes) -> Type {
-        *self.signature.get_or_init(|| {
-            let mut resolver = Resolver::in_declaration(module, self);
-            let is_protocol = self.kind() == DeclKind::Protocol;
-            let mut requirements = Vec::new();
-            if is_protocol {
-                let inherits = self.decl.inherits.iter().map(|it| resolver.constraint(*it).unwrap_or(*it));
-                requirements
-                    .extend(inherits.map(|inherited| Requirement::Conforms(protocol_self(), inherited)));
-            }
-            for scope in self.ancestors() {
-                let own = scope.decl.signature.requirements.iter();
-                requirements.extend(own.filter_map(|requirement| resolver.requirement(*requirement)));
-            }
-            let levels = if is_protocol { vec![vec![protocol_self()]] } else { self.levels() };
-            TypeKind::Signature(Signature { levels, requirements }).into()
-        })
+        if let Some(known) = self.signature.get() {
+            return *known;
+        }
+        match acyclic(self.path, sym!("<>"), || Some(self.resolve_signature(module))) {
+            Some(signature) => *self.signature.get_or_init(|| signature),
+            None => TypeKind::Signature(Signature::default()).into(),
+        }
+    }
+
+    fn resolve_signature(&self, module: &ModuleTypes) -> Type {
+        let mut resolver = Resolver::in_declaration(module, self);
+        let is_protocol = self.kind() == DeclKind::Protocol;
+        let mut requirements = Vec::new();
+        if is_protocol {
+            let inherits = self.decl.inherits.iter().map(|it| resolver.constraint(*it).unwrap_or(*it));
+            requirements.extend(inherits.map(|inherited| Requirement::Conforms(protocol_self(), inherited)));
+        }
+        for scope in self.ancestors() {
+            let own = scope.decl.signature.requirements.iter();
+            requirements.extend(own.filter_map(|requirement| resolver.requirement(*requirement)));
+        }
+        let levels = if is_protocol { vec![vec![protocol_self()]] } else { self.levels() };
+        TypeKind::Signature(Signature { levels, requirements }).into()
     }
 
     /// What each of its parameters stands for in `ty`, a use of it.

@@ -182,7 +182,7 @@ impl Classes {
         let Class { concrete, traits, members, .. } = &self.classes[self.find(class)];
         if let Some(concrete) = concrete.or(traits.superclass) {
             for (name, _) in members.clone() {
-                if let Some(witness) = module.unreduced_witness(concrete, name) {
+                if let Some(witness) = module.global().associated_type(concrete, name) {
                     self.require(
                         module,
                         Requirement::Same(TypeKind::Member { base: ty, name }.into(), witness),

@@ -37,7 +37,7 @@ impl Traits {
         match constraint.kind() {
             TypeKind::AnyObject => self.is_class = true,
             TypeKind::Nominal(_) => (self.is_class, self.superclass) = (true, Some(constraint)),
-            TypeKind::Inverse(_) => self.may_be_noncopyable |= is_inverse_of_copyable(constraint),
+            TypeKind::Inverse(_) => self.may_be_noncopyable |= is_inverse_of(constraint, "Copyable"),
             TypeKind::Named { name, .. } => match name.as_str() {
                 "class" | "_Class" | "_NativeClass" | "_RefCountedObject" | "_NativeRefCountedObject" => {
                     self.is_class = true
@@ -65,11 +65,11 @@ pub(super) fn simple_name(ty: Type) -> Option<Symbol> {
     }
 }
 
-/// Whether a parsed or resolved constraint is, or includes, `~Copyable`.
-pub(super) fn is_inverse_of_copyable(constraint: Type) -> bool {
+/// Whether a parsed or resolved constraint is, or includes, the inverse of `protocol`.
+pub(super) fn is_inverse_of(constraint: Type, protocol: &str) -> bool {
     match constraint.kind() {
-        TypeKind::Inverse(protocol) => simple_name(*protocol).is_some_and(|name| name == "Copyable"),
-        TypeKind::Composition(members) => members.iter().any(|member| is_inverse_of_copyable(*member)),
+        TypeKind::Inverse(inverted) => simple_name(*inverted).is_some_and(|name| name == protocol),
+        TypeKind::Composition(members) => members.iter().any(|member| is_inverse_of(*member, protocol)),
         _ => false,
     }
 }
@@ -145,11 +145,6 @@ pub(super) fn constraint_of(mut existential: Type) -> Option<Type> {
 }
 
 impl ModuleTypes {
-    /// The associated type of a concrete type, whose type parameters are left as they are.
-    pub(super) fn unreduced_witness(&self, base: Type, name: Symbol) -> Option<Type> {
-        self.global().associated_type(base, name)
-    }
-
     /// The class among `base` and its superclasses that chooses the associated type, and its choice.
     fn find_witness(&self, base: Type, name: Symbol) -> Option<(Type, Type)> {
         self.global().with_superclasses(base).find_map(|owner| {

@@ -11,8 +11,8 @@ use super::target::Variation;
 use super::{FunctionTypes, ModuleTypes};
 use crate::ir::Symbol;
 use crate::ir::types::{
-    BoxField, BoxType, CaseDecl, DeclKind, FieldDecl, GenericParam, Modifiers, Origin, Requirement,
-    Signature, Type, TypeKind,
+    BoxField, BoxType, CaseDecl, DeclKind, FieldDecl, GenericParam, MAX_TYPE_DEPTH, Modifiers, Origin,
+    Requirement, Signature, Type, TypeKind,
 };
 use crate::sym;
 
@@ -118,8 +118,12 @@ impl FunctionTypes<'_> {
             payload => Some(module.declared_member(definition, case.name, payload)),
         });
         let unknown = || Type::named(sym!("_"));
-        let part = |declared: Option<Type>| {
-            declared.and_then(|it| self.substitute(it, &bindings)).unwrap_or_else(unknown)
+        let part = |declared: Option<Type>| match declared {
+            // A type that grows without end is as good as one that contains itself.
+            Some(declared) if declared.has_archetype() && declared.depth() + ty.depth() > MAX_TYPE_DEPTH => {
+                ty
+            }
+            _ => declared.and_then(|it| self.substitute(it, &bindings)).unwrap_or_else(unknown),
         };
         definition.decl.is_complete.then(|| fields.chain(payloads).map(part).collect())
     }
@@ -255,8 +259,8 @@ impl FunctionTypes<'_> {
     /// The lowered type of the payload of the case `name`.
     pub fn payload_type(self, ty: Type, name: Symbol) -> Option<Type> {
         let ty = ty.unwrapped();
-        if let Some(payload) = ty.optional_payload() {
-            return (name == sym!("some")).then_some(payload);
+        if let Some(payload) = ty.optional_payload().filter(|_| name == sym!("some")) {
+            return Some(payload);
         }
         self.module.member_types.get_or((self.key(ty.address()), name), || {
             let definition = self.module.definition(ty)?;
@@ -265,7 +269,7 @@ impl FunctionTypes<'_> {
     }
 
     fn declared_payload(self, ty: Type, definition: &Definition, case: &CaseDecl) -> Option<Type> {
-        if let Some(payload) = ty.optional_payload() {
+        if let Some(payload) = ty.optional_payload().filter(|_| case.name == sym!("some")) {
             return Some(payload);
         }
         let declared = self.module.declared_member(definition, case.name, case.payload?)?;

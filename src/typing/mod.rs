@@ -21,7 +21,7 @@ mod members;
 mod methods;
 mod options;
 mod resolve;
-mod resolve_function;
+
 mod substitute;
 mod target;
 

@@ -40,7 +40,7 @@ impl FunctionTypes<'_> {
 }
 
 /// Whether this is `any Error`.
-pub(super) fn is_any_error(ty: Type) -> bool {
+fn is_any_error(ty: Type) -> bool {
     matches!(ty.kind(), TypeKind::Existential(it) if simple_name(*it).is_some_and(|name| name == "Error"))
 }
 

@@ -19,4 +19,4 @@ pub use generics::{GenericParam, Requirement, Signature};
 pub use ty::{BoxField, BoxType, Element, MetatypeRepr, Nominal, Origin, Type, TypeKind};
 
 /// The deepest nesting of a type that is read or built. Work on a type recurses on its depth.
-pub const MAX_TYPE_DEPTH: usize = 20_000;
+pub const MAX_TYPE_DEPTH: usize = 30_000;

@@ -1,17 +1,17 @@
 //! Resolves the types that bind generic parameters: functions, boxes and signatures.
 
-use super::definition::parameter_name;
-use super::resolve::{Position, Resolver};
+use super::{Position, Resolver};
 use crate::ir::Symbol;
 use crate::ir::types::{
     BoxField, BoxType, Convention, Element, FormalFunction, FunctionType, GenericParam, Parameter, Pattern,
     Requirement, Signature, Type, TypeKind,
 };
 use crate::sym;
+use crate::typing::definition::parameter_name;
 
 /// How the parameters of a signature are represented.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Naming {
+pub enum Naming {
     /// By position, so that types that differ only in these names are equal.
     Positional,
     /// As archetypes, under their written names.

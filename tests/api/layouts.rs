@@ -1,0 +1,288 @@
+//! Layouts, members, and where declarations come from.
+
+use std::fmt::Write;
+
+use sil_opt_rs::ir::WrittenType;
+use sil_opt_rs::ir::types::Type;
+use sil_opt_rs::text::swift::imports_in;
+use sil_opt_rs::text::{STACK_SIZE, read_one};
+use sil_opt_rs::typing::{FunctionTypes, Import, Layout, ModuleTypes, TypeOptions};
+
+const LINUX: &str = "x86_64-unknown-linux-gnu";
+
+fn on(target: &str) -> TypeOptions {
+    TypeOptions { target: Some(target.to_owned()), ..TypeOptions::default() }
+}
+
+/// Asks about `ty` inside the last function of `sil`, or outside any if there is none.
+fn ask<T>(sil: &str, options: &TypeOptions, ty: &str, question: impl Fn(FunctionTypes<'_>, Type) -> T) -> T {
+    let module = read_one(&format!("import Builtin\nimport Swift\n{sil}\n")).unwrap();
+    let all = ModuleTypes::new(&module, options);
+    let types = module.functions().last().map_or(all.global(), |function| all.of(function));
+    question(types, types.resolve(WrittenType::spelled(ty)).unwrap())
+}
+
+fn describe(layout: Layout) -> String {
+    let kind = match (layout.trivial, layout.loadable) {
+        (Some(true), Some(true)) => "trivial",
+        _ if layout.is_reference() => "reference",
+        (Some(false), Some(true)) => "loadable",
+        (_, Some(false)) => "address-only",
+        (Some(false), None) => "non-trivial",
+        _ => "unknown",
+    };
+    let noncopyable = if layout.is_noncopyable() { " noncopyable" } else { "" };
+    format!("{kind}{noncopyable}{}", if layout.deinit_inside == Some(true) { " deinit" } else { "" })
+}
+
+#[track_caller]
+fn assert_layouts(sil: &str, options: &TypeOptions, expected: &[(&str, &str)]) {
+    for (ty, expected) in expected {
+        assert_eq!(ask(sil, options, ty, |types, ty| describe(types.layout(ty))), *expected, "{ty}");
+    }
+}
+
+fn fields(sil: &str, options: &TypeOptions, ty: &str) -> Option<String> {
+    ask(sil, options, ty, |types, ty| {
+        let fields: Vec<_> = types.fields(ty)?.iter().map(|it| format!("{}: {}", it.name, it.ty)).collect();
+        Some(fields.join("; "))
+    })
+}
+
+#[test]
+fn layouts_follow_fields_cases_and_arguments() {
+    let sil = "class C {}
+        protocol P {}
+        protocol Bound : AnyObject {}
+        struct Pair<A, B> { var a: A; let b: B; var computed: C { get }; static var shared: C }
+        struct Weak { weak var c: C? }
+        struct Unowned { unowned var c: C }
+        struct Unsafe { unowned(unsafe) var c: C }
+        indirect enum List<T> { case end, more(T, List<T>) }
+        enum Shape { case dot, line(Int), named(name: String) }
+        struct File : ~Copyable { var fd = 0; deinit }
+        struct Token : ~Copyable { var a, b: Int }
+        struct Holder : ~Copyable { var file: File? }
+        struct Lazy { lazy var c = 0 }";
+    let expected = [
+        ("Pair<Int, Double?>", "trivial"),
+        ("Pair<Int, C>", "loadable"),
+        ("Pair<Int, any P>", "address-only"),
+        ("Pair<Int, Missing>", "unknown"),
+        ("Pair<C, Missing>", "non-trivial"),
+        ("Pair<Any, Missing>", "address-only"),
+        ("UnsafePointer<Missing>", "trivial"),
+        ("Weak", "address-only"),
+        ("Unowned", "loadable"),
+        ("Unsafe", "trivial"),
+        ("List<Any>", "loadable"),
+        ("Shape", "loadable"),
+        ("any Bound", "reference"),
+        ("any Error", "reference"),
+        ("any Missing", "non-trivial"),
+        ("File", "loadable noncopyable deinit"),
+        ("Token", "loadable noncopyable"),
+        ("Holder", "loadable noncopyable deinit"),
+        ("Optional<Token>", "loadable noncopyable"),
+        ("Lazy", "unknown"),
+        ("Mirror", "address-only"),
+        ("Span<Int>", "loadable"),
+        ("Task<Int, Never>", "loadable"),
+        ("_ArrayBody", "trivial"),
+        ("@convention(thin) () -> ()", "trivial"),
+        ("() -> ()", "reference"),
+    ];
+    assert_layouts(sil, &TypeOptions::default(), &expected);
+}
+
+#[test]
+fn the_layout_of_a_parameter_depends_on_the_signature() {
+    let sil = "class C {}
+        protocol Owner { associatedtype Pet : AnyObject; associatedtype Name }
+        sil @f : $@convention(thin) <T, U : C, O : Owner, N : ~Copyable, X : Missing, S : Collection \
+            where O.Name == Int, S.Iterator.Element == O.Pet> () -> ()";
+    let expected = [
+        ("T", "address-only"),
+        ("U", "reference"),
+        ("O.Pet", "reference"),
+        ("O.Name", "trivial"),
+        ("N", "address-only noncopyable"),
+        ("X", "unknown"),
+        ("S.SubSequence.Element", "reference"),
+        ("S.Index", "address-only"),
+    ];
+    assert_layouts(sil, &TypeOptions::default(), &expected);
+    for (written, reduced) in [("S.SubSequence.Indices.Element", "S.Index"), ("S.Element", "O.Pet")] {
+        assert_eq!(ask(sil, &TypeOptions::default(), written, |_, ty| ty.to_string()), reduced);
+    }
+}
+
+/// Each expected type is what `swiftc -emit-silgen` gives the field.
+#[test]
+fn stored_functions_and_metatypes_keep_the_representation_of_their_declaration() {
+    let plain = "@callee_guaranteed";
+    let generic = "@callee_guaranteed @substituted";
+    for (declared, argument, lowered) in [
+        (
+            "(String, (Int, Any)) -> String",
+            "Int",
+            format!("{plain} (@guaranteed String, Int, @in_guaranteed Any) -> @owned String"),
+        ),
+        (
+            "@MainActor (() -> Int) throws -> ()",
+            "Int",
+            format!("{plain} (@guaranteed @noescape {plain} () -> Int) -> @error any Error"),
+        ),
+        (
+            "(inout T) -> [T]",
+            "Int",
+            format!("{generic} <τ_0_0, τ_0_1> (@inout τ_0_0) -> @owned Array<τ_0_1> for <Int, Int>"),
+        ),
+        ("(T...) -> ()", "Int", format!("{generic} <τ_0_0> (@guaranteed Array<τ_0_0>) -> () for <Int>")),
+        (
+            "T",
+            "(Int) -> ()",
+            format!("{generic} <τ_0_0, τ_0_1> (@in_guaranteed τ_0_0) -> @out τ_0_1 for <Int, ()>"),
+        ),
+        ("T", "Int.Type", "@thick Int.Type".to_owned()),
+        ("Int.Type?", "Int", "Optional<@thin Int.Type>".to_owned()),
+    ] {
+        let sil = format!("struct S<T> {{ var f: {declared} }}");
+        assert_eq!(fields(&sil, &on(LINUX), &format!("S<{argument}>")), Some(format!("f: {lowered}")));
+    }
+}
+
+#[test]
+fn a_class_has_the_fields_of_its_superclasses_first() {
+    let sil = "class Base<T> { var item: T }
+        final class Derived : Base<[Int]> { let count: Int }
+        class Foreign : NSObject { var count: Int }";
+    assert_eq!(fields(sil, &on(LINUX), "Derived").unwrap(), "item: Array<Int>; count: Int");
+    assert_eq!(fields(sil, &on(LINUX), "Foreign"), None);
+    let facts = |class| ask(sil, &on(LINUX), class, |types, ty| types.class_facts(ty).unwrap());
+    assert_eq!((facts("Derived").is_final, facts("Derived").objc), (true, Some(false)));
+    assert_eq!((facts("Foreign").is_final, facts("Foreign").objc), (false, None));
+}
+
+#[test]
+fn the_target_decides_what_an_array_and_an_int_hold() {
+    let array = |options: &TypeOptions| fields("", options, "Array<Int>");
+    assert_eq!(array(&on(LINUX)).unwrap(), "_buffer: _ContiguousArrayBuffer<Int>");
+    assert_eq!(array(&on("arm64-apple-macosx15.0")).unwrap(), "_buffer: _ArrayBuffer<Int>");
+    assert_eq!(array(&TypeOptions::default()), None);
+    assert_layouts("", &TypeOptions::default(), &[("Array<Int>", "loadable"), ("Set<Int>", "loadable")]);
+    assert_eq!(fields("", &on("armv7em-none-none-eabi"), "Int").unwrap(), "_value: Builtin.Int32");
+    assert_eq!(fields("", &on(LINUX), "Int").unwrap(), "_value: Builtin.Int64");
+    assert_layouts("", &on(LINUX), &[("@sil_unowned AnyObject", "loadable")]);
+    assert_layouts("", &on("arm64-apple-ios18.0"), &[("@sil_unowned AnyObject", "address-only")]);
+}
+
+#[test]
+fn a_name_is_unknown_if_it_is_declared_twice_or_contradicted() {
+    let sil = "private struct Twin { var a: Int }
+        private class Twin {}
+        struct Bool { var hides: Any }
+        struct Range { var told_apart_by_arity: Any }
+        sil @f : $@convention(thin) (Double) -> () {
+        bb0(%0 : $Double):
+          %1 = struct_extract %0, #Double._newField
+          unreachable
+        }";
+    let expected = [
+        ("Twin", "unknown"),
+        ("Bool", "address-only"),
+        ("Range<Int>", "trivial"),
+        ("Double", "unknown"),
+        ("Float", "trivial"),
+    ];
+    assert_layouts(sil, &on(LINUX), &expected);
+    let names = ask(sil, &on(LINUX), "(Twin?, Double, [Missing])", |types, ty| types.unknown_names(ty));
+    assert_eq!(names, ["Double", "Twin"]);
+}
+
+#[test]
+fn resilient_layouts_are_hidden_from_inlinable_code() {
+    let sil = |attribute| {
+        format!(
+            "public struct Open {{ var a: Int }}
+            @frozen public struct Frozen {{ var a: Int }}
+            sil {attribute} @f : $@convention(thin) () -> ()"
+        )
+    };
+    let options = TypeOptions { library_evolution: true, ..TypeOptions::default() };
+    assert_layouts(&sil("[serialized]"), &options, &[("Open", "address-only"), ("Frozen", "trivial")]);
+    assert_layouts(&sil(""), &options, &[("Open", "trivial")]);
+}
+
+#[test]
+fn siblings_supply_what_they_agree_on() {
+    let sibling = |text: &str| Import::new(read_one(text).unwrap().declarations);
+    let imports = [
+        sibling(
+            "struct Same { var a: Int }\nstruct Differs { var a: Int }\nstruct Own {}\nstruct String {}\n",
+        ),
+        sibling(
+            "struct Same { var a: Int }\nstruct Differs { var a: Any }\nextension Own { class Inner {} }\n",
+        ),
+    ];
+    let options = TypeOptions { imports: imports.into_iter().collect(), ..TypeOptions::default() };
+    let expected =
+        [("Same", "trivial"), ("Differs", "unknown"), ("Own", "address-only"), ("String", "unknown")];
+    assert_layouts("struct Own { var a: Any }", &options, &expected);
+}
+
+#[test]
+fn a_folder_supplies_interfaces_and_sil() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(folder.path().join(name), text).unwrap();
+    write(
+        "Geo.swiftinterface",
+        "// swift-module-flags: -enable-library-evolution -module-name Geo
+        import Swift
+        #if compiler(>=5.3) && $Feature
+        @frozen public struct Point { public var x: Geo.Unit
+          @inlinable public var text: Swift.String { get { \"}\" } }
+        }
+        #else
+        public struct Point {}
+        #endif
+        public typealias Unit = Swift.Double
+        public struct Path { public init() }",
+    );
+    write("Plain.sil", "struct Size { var width: Int }\n");
+    write(
+        "Evolving.sil",
+        "struct Date { var time: Int }\nsil @time : $@convention(method) (@in_guaranteed Date) -> Int\n",
+    );
+    write("Broken.sil", "sil @");
+    let imports = imports_in(folder.path()).unwrap().into_iter().collect();
+    let expected =
+        [("Point", "trivial"), ("Path", "address-only"), ("Size", "trivial"), ("Date", "address-only")];
+    assert_layouts("import Geo", &TypeOptions { imports, ..TypeOptions::default() }, &expected);
+}
+
+#[test]
+fn cyclic_declarations_are_unknown_and_long_chains_are_not() {
+    let check = || {
+        let sil = "struct Direct { var next: Direct? }
+            struct Growing<T> { var a: Growing<[T]>; var b: Growing<T?> }
+            typealias Ping = [Pong]
+            typealias Pong = [Ping]
+            class Egg : Hen {}
+            class Hen : Egg {}
+            protocol Loop : Loop { associatedtype A : Loop where A.A == [A] }
+            struct Selfish : Loop { typealias A = Selfish.A.A; var a: A }";
+        let unknown = ["Direct", "Growing<Int>", "Ping", "Selfish"].map(|ty| (ty, "unknown"));
+        assert_layouts(sil, &on(LINUX), &unknown);
+        assert_layouts(sil, &on(LINUX), &[("Egg", "reference"), ("any Loop", "address-only")]);
+        assert_eq!(fields(sil, &on(LINUX), "Egg"), None);
+
+        let mut chain = "struct S0 { var a: AnyObject }\n".to_owned();
+        (1..=3000).for_each(|n| writeln!(chain, "struct S{n} {{ var a, b: S{} }}", n - 1).unwrap());
+        let layout = ask(&chain, &on(LINUX), "S3000", |types, ty| types.layout(ty));
+        assert_eq!((describe(layout).as_str(), layout.leaves), ("loadable", Some(u32::MAX)));
+        let deep = format!("{}Int{}", "Optional<".repeat(10_000), ">".repeat(10_000));
+        assert_layouts(&format!("struct Deep {{ var a: {deep} }}"), &on(LINUX), &[("Deep", "trivial")]);
+    };
+    std::thread::Builder::new().stack_size(STACK_SIZE).spawn(check).unwrap().join().unwrap();
+}
