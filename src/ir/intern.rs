@@ -5,7 +5,7 @@
 //! sort, iterate or print by handle.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
@@ -27,6 +27,17 @@ impl<T> Interner<T> {
         Self { shards: [const { Shard(Mutex::new(HashTable::new())) }; SHARDS] }
     }
 
+    fn shard(&self, hash: u64) -> MutexGuard<'_, HashTable<(u64, &'static T)>> {
+        // The table indexes by the low bits and tags by the high ones, so shards take the middle.
+        self.shards[(hash >> 20) as usize % SHARDS].0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The entry that `matches` the key, if there is one.
+    pub fn get<K: Hash + ?Sized>(&self, key: &K, matches: impl Fn(&T) -> bool) -> Option<&'static T> {
+        let hash = FxBuildHasher.hash_one(key);
+        self.shard(hash).find(hash, |&(other, value)| other == hash && matches(value)).map(|entry| entry.1)
+    }
+
     /// The entry that `matches` the key, made on first use. `make` must not use this interner.
     pub fn intern<K: Hash + ?Sized>(
         &self,
@@ -35,9 +46,7 @@ impl<T> Interner<T> {
         make: impl FnOnce() -> T,
     ) -> &'static T {
         let hash = FxBuildHasher.hash_one(key);
-        // The table indexes by the low bits and tags by the high ones, so shards take the middle.
-        let shard = &self.shards[(hash >> 20) as usize % SHARDS];
-        let mut table = shard.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut table = self.shard(hash);
         let entry = table.entry(hash, |&(other, value)| other == hash && matches(value), |entry| entry.0);
         entry.or_insert_with(|| (hash, Box::leak(Box::new(make())))).get().1
     }

@@ -14,14 +14,16 @@ use super::names::Names;
 use super::skeleton::Skeletons;
 use super::statement::Statement;
 use crate::ir::Location;
+use crate::ir::intern::Interner;
 
-/// The statements of the lines that one thread has seen.
+/// The statements of the lines that any thread has seen.
+static KNOWN: Interner<Known> = Interner::new();
+
+/// The lines that one thread has seen, which it finds without a lock.
 #[derive(Default)]
 pub(super) struct LineCache {
     pub skeletons: Skeletons,
-    /// The hash of each key, and its index in `known`.
-    indices: HashTable<(u64, usize)>,
-    known: Vec<Known>,
+    seen: HashTable<(u64, &'static Known)>,
     key: LineKey,
     scratch: Names,
 }
@@ -34,8 +36,8 @@ struct Known {
 }
 
 /// What a line holds beside its names.
-pub(super) struct Line<'c> {
-    pub statement: &'c Statement,
+pub(super) struct Line {
+    pub statement: &'static Statement,
     pub location: Option<Location>,
     pub end: usize,
 }
@@ -49,7 +51,7 @@ impl LineCache {
         start: usize,
         callee_name: Option<&str>,
         names: &mut Names,
-    ) -> Option<Line<'_>> {
+    ) -> Option<Line> {
         let end = self.key.read(text, start, names)?;
         let location = self.key.take_location();
         let length = self.key.bytes.len();
@@ -60,20 +62,30 @@ impl LineCache {
         let mut hasher = FxHasher::default();
         hasher.write(&self.key.bytes);
         let hash = hasher.finish();
-        let is_match =
-            |&(other, index): &(u64, usize)| other == hash && *self.known[index].key == *self.key.bytes;
-        let index = match self.indices.find(hash, is_match) {
-            Some(&(_, index)) => index,
-            None => self.learn(hash, length, callee_name)?,
-        };
-        let known = &self.known[index];
+        let known =
+            match self.seen.find(hash, |&(other, known)| other == hash && *known.key == *self.key.bytes) {
+                Some(&(_, known)) => known,
+                None => self.learn(hash, length, callee_name)?,
+            };
         let fits = (known.value_names as usize, known.block_names as usize)
             == (names.values.len(), names.blocks.len());
         fits.then_some(Line { statement: &known.statement, location, end })
     }
 
     #[inline(never)]
-    fn learn(&mut self, hash: u64, length: usize, callee_name: Option<&str>) -> Option<usize> {
+    fn learn(&mut self, hash: u64, length: usize, callee_name: Option<&str>) -> Option<&'static Known> {
+        let known = match KNOWN.get(&hash, |known| *known.key == *self.key.bytes) {
+            Some(known) => known,
+            None => {
+                let parsed = self.parse(length, callee_name)?;
+                KNOWN.intern(&hash, |known| *known.key == *self.key.bytes, || parsed)
+            }
+        };
+        self.seen.insert_unique(hash, (hash, known), |entry| entry.0);
+        Some(known)
+    }
+
+    fn parse(&mut self, length: usize, callee_name: Option<&str>) -> Option<Known> {
         let (code, names) = (str::from_utf8(&self.key.bytes[..length]).ok()?, &mut self.scratch);
         names.clear();
         let lexemes = self.skeletons.lex(Rule::statement, code)?;
@@ -83,8 +95,6 @@ impl LineCache {
             return None;
         }
         let (value_names, block_names) = (names.values.len() as u32, names.blocks.len() as u32);
-        self.known.push(Known { key: self.key.bytes[..].into(), statement, value_names, block_names });
-        self.indices.insert_unique(hash, (hash, self.known.len() - 1), |entry| entry.0);
-        Some(self.known.len() - 1)
+        Some(Known { key: self.key.bytes[..].into(), statement, value_names, block_names })
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Name {
 
 impl Name {
     /// The name that starts at `start`.
-    #[inline]
+    #[inline(always)]
     pub fn at(text: &[u8], start: usize) -> Self {
         let digits = match text[start..] {
             [b'%', ..] => start + 1,

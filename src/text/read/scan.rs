@@ -55,7 +55,9 @@ impl Chunk {
 
     #[cold]
     fn padded(rest: &[u8]) -> Self {
-        Self { bytes: std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b'\n')) }
+        let mut bytes = [b'\n'; 16];
+        bytes[..rest.len()].copy_from_slice(rest);
+        Self { bytes }
     }
 
     /// A bit for each byte that is `wanted`, the first byte lowest.

@@ -3,19 +3,25 @@
 //! A skeleton is a line with its types, symbols, declarations and literals shrunk to placeholders.
 //! It is itself SIL, so the grammar reads it, and the lexemes are stretched back over the real line.
 
-use rustc_hash::FxHashMap;
-
 use super::grammar::{Lexeme, Rule, lex};
 use super::scan::{
     find_too_deep, is_name_byte, skip_backticked, skip_group, skip_name, skip_string, skip_type, skip_while,
 };
+use crate::ir::intern::Interner;
 use crate::text::MAX_NESTING;
 
-/// The lexemes of each skeleton seen so far.
+/// The lexemes of each skeleton seen so far, and `None` for one that is not one whole statement.
+static KNOWN: Interner<Known> = Interner::new();
+
+struct Known {
+    entry: Rule,
+    skeleton: Box<str>,
+    lexemes: Option<Box<[Lexeme]>>,
+}
+
+/// One thread's buffers for finding the lexemes of lines.
 #[derive(Default)]
 pub(super) struct Skeletons {
-    /// `None` for a skeleton that is not one whole statement.
-    known: FxHashMap<Box<str>, Option<Box<[Lexeme]>>>,
     skeleton: String,
     /// For each placeholder, where it ends in the skeleton and in the line.
     holes: Vec<(usize, usize)>,
@@ -26,16 +32,10 @@ impl Skeletons {
     /// The lexemes of `line`, if it is exactly one statement or header.
     pub fn lex(&mut self, entry: Rule, line: &str) -> Option<&[Lexeme]> {
         self.blank(line);
-        // The entry point is part of the key.
-        let length = self.skeleton.len();
-        self.skeleton.push(if entry == Rule::header { 'h' } else { 's' });
-        let known = match self.known.get(self.skeleton.as_str()) {
-            Some(known) => known,
-            None => {
-                let lexemes = lex_whole(entry, &self.skeleton[..length]);
-                self.known.entry(self.skeleton.as_str().into()).or_insert(lexemes)
-            }
-        };
+        let skeleton = self.skeleton.as_str();
+        let is_match = |known: &Known| known.entry == entry && *known.skeleton == *skeleton;
+        let make = || Known { entry, skeleton: skeleton.into(), lexemes: lex_whole(entry, skeleton) };
+        let known = &KNOWN.intern(skeleton, is_match, make).lexemes;
         let (mut holes, mut shift) = (self.holes.iter().peekable(), (0, 0));
         let mut stretch = |at: usize| {
             while let Some(&hole) = holes.next_if(|hole| hole.0 <= at) {
@@ -59,6 +59,10 @@ impl Skeletons {
         self.holes.clear();
         let (text, mut copied, mut at) = (line.as_bytes(), 0, 0);
         while at < text.len() {
+            at = skip_while(text, at, |byte| matches!(byte, b' ' | b',' | b'=' | b')' | b':'));
+            if at == text.len() {
+                break;
+            }
             match find_hole(text, at) {
                 Found::Hole { end, placeholder } => {
                     self.skeleton.extend([&line[copied..at], placeholder]);
@@ -117,7 +121,7 @@ fn find_hole(text: &[u8], at: usize) -> Found {
                 _ => Found::Unusual,
             }
         }
-        [b'%', b'$', ..] => Found::Kept { end: skip_name(text, at + 2) },
+        [b'%', _, ..] => Found::Kept { end: skip_name(text, at + 1 + usize::from(text[at + 1] == b'$')) },
         [b'`', ..] => skip_backticked(text, at).map_or(Found::Unusual, |end| Found::Kept { end }),
         [b'/' | b'#', ..] => Found::Unusual,
         _ => Found::Kept { end: skip_name(text, at).max(at + 1) },

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::ReadError;
 use super::grammar::{Lexeme, Rule};
 use super::names::{Name, Names};
-use super::scan::{line_end, skip_string};
+use super::scan::skip_string;
 use crate::ir::{
     Annotation, Form, Location, Opcode, Piece, ResultRule, SourcePosition, Symbol, Token, Traits,
     WrittenType, apply_shape,
@@ -162,8 +162,7 @@ pub(super) fn piece(source: &str, lexeme: Lexeme) -> Piece {
 
 /// Gives `make` the text with each line break, and the comment and indentation around it, as one space.
 fn on_one_line<T>(text: &str, make: impl FnOnce(&str) -> T) -> T {
-    let bytes = text.as_bytes();
-    if line_end(bytes, 0) == bytes.len() {
+    if memchr::memchr(b'\n', text.as_bytes()).is_none() {
         return make(text);
     }
     let code = |line: &'_ str| {
