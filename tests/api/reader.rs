@@ -122,7 +122,10 @@ bb1:                                              // Preds: bb0
 
 bb2:                                              // Preds: bb0
   unreachable                                     // id: %1";
-    for source in [raw_identifiers, verbose, sorted].map(in_function) {
+    let local_type = "bb0:
+  %0 = enum $Kind, #<abstract function>Kind.plain!enumelt
+  unreachable                                     // id: %1";
+    for source in [raw_identifiers, verbose, sorted, local_type].map(in_function) {
         assert_eq!(reprint(&source, PrintOptions::default()).unwrap(), source);
     }
 }
