@@ -9,7 +9,10 @@ use crate::typing::{FunctionTypes, ModuleTypes, TypeOptions};
 
 pub(super) fn tidy(module: &mut Module, options: &TypeOptions) {
     let types = ModuleTypes::new(module, options);
-    module.functions_mut().par_iter_mut().for_each(|function| tidy_function(function, &types, true));
+    let functions = module.functions_mut().par_iter_mut().with_min_len(256);
+    functions.for_each_init(Spellings::default, |spellings, function| {
+        tidy_function(function, &types, spellings, true)
+    });
     let mut previous_is_brief = None;
     for item in &mut module.items {
         let is_brief = matches!(item.kind, ItemKind::Scope(_) | ItemKind::Text(..));
@@ -19,14 +22,26 @@ pub(super) fn tidy(module: &mut Module, options: &TypeOptions) {
             Some(_) => 1,
         };
         if let ItemKind::Global(global) = &mut item.kind {
-            tidy_function(global, &types, false);
+            tidy_function(global, &types, &mut Spellings::default(), false);
         }
     }
 }
 
-fn tidy_function(function: &mut Function, types: &ModuleTypes, is_function: bool) {
-    let mut speller = Speller { types: types.of(function), known: FxHashMap::default() };
-    let mut forms = FxHashMap::default();
+/// The spellings found so far, for each generic signature (by address), under which they hold.
+type Spellings = FxHashMap<Option<usize>, Known>;
+
+#[derive(Default)]
+struct Known {
+    forms: FxHashMap<Form, Form>,
+    types: FxHashMap<(WrittenType, bool), WrittenType>,
+    headers: FxHashMap<WrittenType, WrittenType>,
+}
+
+fn tidy_function(function: &mut Function, types: &ModuleTypes, spellings: &mut Spellings, is_function: bool) {
+    let types = types.of(function);
+    let signature = types.generic_signature().map(|signature| std::ptr::from_ref(signature).addr());
+    let Known { forms, types: known, headers } = spellings.entry(signature).or_default();
+    let mut speller = Speller { types, known };
     for inst in (0..function.inst_capacity()).map(InstId::new) {
         let form = function.form(inst);
         function.set_form(inst, *forms.entry(form).or_insert_with(|| speller.form(form)));
@@ -36,7 +51,9 @@ fn tidy_function(function: &mut Function, types: &ModuleTypes, is_function: bool
     }
     let own_type = function.header().ty;
     let own_type = if is_function {
-        speller.types.respell_signature().map_or(own_type, WrittenType::of)
+        *headers
+            .entry(own_type)
+            .or_insert_with(|| types.respell_signature().map_or(own_type, WrittenType::of))
     } else {
         speller.ty(own_type, false)
     };
@@ -44,14 +61,14 @@ fn tidy_function(function: &mut Function, types: &ModuleTypes, is_function: bool
         header.ty = own_type;
         let is_mangled = header.name.starts_with('$') || header.name.starts_with("_T");
         if !is_mangled || header.comment.is_empty() {
-            header.comment = format!("// {}\n", header.name).into();
+            header.comment = ["// ", &header.name, "\n"].concat().into();
         }
     });
 }
 
 struct Speller<'m> {
     types: FunctionTypes<'m>,
-    known: FxHashMap<(WrittenType, bool), WrittenType>,
+    known: &'m mut FxHashMap<(WrittenType, bool), WrittenType>,
 }
 
 impl Speller<'_> {
