@@ -11,7 +11,7 @@ use crate::ir::WrittenType;
 use crate::ir::types::Type;
 
 /// How deeply brackets may nest in one statement.
-pub const MAX_NESTING: usize = 12_000;
+pub const MAX_NESTING: usize = 20_000;
 
 /// The stack that a thread needs for input nested [`MAX_NESTING`] deep. Only what is used is ever touched.
 pub const STACK_SIZE: usize = 1 << 30;
