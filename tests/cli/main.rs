@@ -4,6 +4,7 @@ mod batch;
 mod debugging;
 mod docs;
 mod flags;
+mod limits;
 #[cfg(unix)]
 mod output;
 mod reports;
