@@ -105,7 +105,7 @@ impl ModuleTypes {
         decl: &TypeDecl,
         all: &[(&Option<TypeDecl>, bool)],
     ) -> bool {
-        if all.iter().any(|(other, _)| other.as_ref() != Some(decl)) {
+        if self.evidence.has_local_type(path) || all.iter().any(|(other, _)| other.as_ref() != Some(decl)) {
             return false;
         }
         let others =

@@ -13,6 +13,8 @@ pub(super) struct Evidence {
     members: FxHashMap<&'static str, Vec<&'static str>>,
     /// The numbers of operands that `struct` instructions have, by the path of their type.
     arities: FxHashMap<String, Vec<usize>>,
+    /// The names of types that are declared inside functions.
+    local_types: FxHashSet<&'static str>,
     /// The width of `Int`.
     pub word_bits: Option<u32>,
     /// Whether `Array` can hold an Objective-C array.
@@ -31,6 +33,7 @@ pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
 #[derive(Default)]
 struct Sample {
     forms: FxHashSet<Form>,
+    local_types: Vec<&'static str>,
     word_bits: Option<u32>,
     has_native_array: bool,
 }
@@ -40,6 +43,7 @@ impl Sample {
         use Opcode::{
             Enum, RefElementAddr, Struct, StructElementAddr, StructExtract, SwitchEnum, SwitchEnumAddr,
         };
+        self.local_types.extend(mangled_local_types(function.name().as_str()));
         for inst in function.insts() {
             let form = function.form(inst);
             match form.opcode() {
@@ -95,6 +99,7 @@ impl Sample {
 
     fn merge(mut self, other: Self) -> Self {
         self.forms.extend(other.forms);
+        self.local_types.extend(other.local_types);
         self.word_bits = self.word_bits.max(other.word_bits);
         self.has_native_array |= other.has_native_array;
         self
@@ -106,9 +111,14 @@ impl Evidence {
         let functions = module.functions().par_iter().with_min_len(512);
         let sample = functions.fold(Sample::default, Sample::add).reduce(Sample::default, Sample::merge);
         let mut evidence = Self { word_bits: sample.word_bits, ..Self::default() };
+        evidence.local_types.extend(sample.local_types);
         let references: FxHashSet<Symbol> = sample.forms.iter().flat_map(|form| form.decls()).collect();
         for (path, name) in references.into_iter().filter_map(|it| split_reference(it.as_str())) {
-            evidence.members.entry(path).or_default().push(name);
+            match path.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
+                // A local type is spelled `<abstract function>Name`.
+                Some((_, local)) => evidence.local_types.extend(local.split('.').next()),
+                None => evidence.members.entry(path).or_default().push(name),
+            }
         }
         for form in sample.forms.iter().filter(|form| form.opcode() == Opcode::Struct) {
             let path = form.types().next().map(|ty| without_arguments(ty.text())).unwrap_or_default();
@@ -120,6 +130,11 @@ impl Evidence {
         evidence
     }
 
+    /// Whether some function declares a type of this name.
+    pub fn has_local_type(&self, name: &str) -> bool {
+        self.local_types.contains(name)
+    }
+
     /// The members of the type `path` that instructions name, in no particular order.
     pub fn members(&self, path: &str) -> &[&'static str] {
         self.members.get(path).map_or(&[], Vec::as_slice)
@@ -129,6 +144,20 @@ impl Evidence {
     pub fn arities(&self, path: &str) -> &[usize] {
         self.arities.get(path).map_or(&[], Vec::as_slice)
     }
+}
+
+/// The names that a symbol mangles as local structs, enums or classes: `4NodeL_V`, `4KindL0_O`.
+fn mangled_local_types(symbol: &str) -> impl Iterator<Item = &str> {
+    const MAX_NAME: usize = 99;
+    memchr::memchr_iter(b'L', symbol.as_bytes()).filter_map(|end| {
+        let kind =
+            symbol[end + 1..].trim_start_matches(|letter: char| letter.is_ascii_digit()).strip_prefix('_')?;
+        let lengths = 1..=if kind.starts_with(['V', 'O', 'C']) { end.min(MAX_NAME) } else { 0 };
+        lengths.into_iter().find_map(|length| {
+            let (before, name) = symbol[..end].split_at_checked(end - length)?;
+            before.ends_with(&length.to_string()).then_some(name)
+        })
+    })
 }
 
 /// `Outer.Inner`, for `Outer<A>.Inner<B>`.

@@ -182,6 +182,8 @@ fn a_name_is_unknown_if_it_is_declared_twice_or_contradicted() {
     let sil = "private struct Twin { var a: Int }
         private class Twin {}
         struct Bool { var hides: Any }
+        struct Node { var also_local: Int }
+        sil @$s4main5localSiyF4NodeL_VADycfC : $@convention(method) (@thin Node.Type) -> @owned Node
         struct Range { var told_apart_by_arity: Any }
         sil @f : $@convention(thin) (Double) -> () {
         bb0(%0 : $Double):
@@ -190,6 +192,7 @@ fn a_name_is_unknown_if_it_is_declared_twice_or_contradicted() {
         }";
     let expected = [
         ("Twin", "unknown"),
+        ("Node", "unknown"),
         ("Bool", "address-only"),
         ("Range<Int>", "trivial"),
         ("Double", "unknown"),
