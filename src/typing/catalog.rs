@@ -115,7 +115,8 @@ impl ModuleTypes {
             return false;
         }
         // In typed SIL, which may be written by hand, a missing member is for the verifier to report.
-        let is_checked = origin != Origin::Own || self.dialect == Dialect::Typeless;
+        let is_checked =
+            origin != Origin::Own || self.dialect == Dialect::Typeless || self.is_in_library(path);
         let is_aggregate = matches!(decl.kind, DeclKind::Struct | DeclKind::Enum | DeclKind::Class);
         if !is_checked || !is_aggregate || self.variation(decl).is_some() {
             return true;

@@ -110,7 +110,13 @@ fn deep_types_are_read_up_to_the_limit() {
 
 /// Types, and near misses, out of everything that cutting a type into pieces must get right.
 fn type_text() -> impl Strategy<Value = String> {
-    const SHAPES: [&str; 20] = [
+    const SHAPES: [&str; 26] = [
+        "@thin #",
+        "{ let # }",
+        "<T><U where U : #, T == #> @substituted <V> (#) -> # for <#>",
+        "A<#>.Protocol",
+        "A<#> <T> (#) -> #",
+        "(_: #>",
         "A<#>",
         "A<#, #>.B<#>",
         "(#)",

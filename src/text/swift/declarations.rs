@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::grammar::{Pair, Rule, parse};
 use super::index::table_subject;
 use super::outline::{Item, Tokens, items};
-use super::pieces::piece;
+use super::pieces::{self, piece, split_group, split_identifier};
 use super::types::{add_level, elements, name, requirement, ty, types};
 use crate::ir::Symbol;
 use crate::ir::types::{
@@ -68,6 +68,31 @@ struct Head {
 }
 
 impl Head {
+    /// Reads a head of the usual shape from pieces that are parsed once: `Name<A> : P where A : Q`, `Name = T`.
+    fn from_pieces(text: &str) -> Option<Self> {
+        let (name, mut rest) = split_identifier(text.trim_ascii())?;
+        let mut head = Self { name: Some(name.into()), ..Self::default() };
+        if let Some((params, after)) = split_group(rest).filter(|_| rest.starts_with('<')) {
+            pieces::add_level(&mut head.signature, params)?;
+            rest = after;
+        }
+        if let Some((before, clause)) = rest.split_once(" where ") {
+            pieces::add_requirements(&mut head.signature, clause)?;
+            rest = before;
+        }
+        match rest.trim_ascii().split_at_checked(1) {
+            None => {}
+            Some((":", inherited)) => head.inherits = pieces::pieces(inherited)?,
+            Some(("=", aliased)) => head.types.push(piece(aliased)?),
+            Some(_) => return None,
+        }
+        Some(head)
+    }
+
+    fn named(rule: Rule, text: &str) -> Option<Self> {
+        Self::from_pieces(text).or_else(|| Self::parse(rule, text))
+    }
+
     fn parse(rule: Rule, text: &str) -> Option<Self> {
         let mut head = Self::default();
         for pair in parse(rule, text).ok()? {
@@ -91,7 +116,7 @@ fn modifiers(text: &str, range: Range<usize>) -> Modifiers {
 fn type_decl(text: &str, item: &Item<'_>) -> Option<TypeDecl> {
     let kind = decl_kind(item.keyword)?;
     let rule = if kind == DeclKind::Typealias { Rule::alias } else { Rule::type_head };
-    let mut head = Head::parse(rule, &text[item.head.clone()])?;
+    let mut head = Head::named(rule, &text[item.head.clone()])?;
     let mut decl = TypeDecl {
         kind,
         modifiers: modifiers(text, item.modifiers.clone()),
@@ -120,24 +145,20 @@ fn add_member(decl: &mut TypeDecl, text: &str, member: &Item<'_>) -> Option<()> 
         "var" | "let" if !matches!(decl.kind, DeclKind::Protocol | DeclKind::Enum) => {
             let modifiers = modifiers();
             if is_stored(&modifiers, text, member) {
-                for property in parse(Rule::properties, rest).ok()? {
-                    decl.fields.push(field(property, &modifiers, member.keyword == "let")?);
-                }
-                share_annotations(&mut decl.fields, rest);
+                add_fields(decl, &text[member.head.clone()], rest, modifiers, member.keyword == "let")?;
             }
         }
         "case" => {
             let is_indirect = decl.modifiers.has("indirect") || modifiers().has("indirect");
-            for case in parse(Rule::cases, rest).ok()? {
-                let mut inner = case.into_inner();
-                let name = name(&inner.next()?);
-                let payload = inner.find(|pair| pair.as_rule() == Rule::tuple);
-                let payload = payload.map(|tuple| TypeKind::Tuple(elements(tuple)).into());
-                decl.cases.push(CaseDecl { name, payload, is_indirect: is_indirect && payload.is_some() });
-            }
+            let case = |(name, payload): (Symbol, Option<Type>)| CaseDecl {
+                name,
+                payload,
+                is_indirect: is_indirect && payload.is_some(),
+            };
+            decl.cases.extend(cases(rest)?.into_iter().map(case));
         }
         "associatedtype" => {
-            let head = Head::parse(Rule::associated, rest)?;
+            let head = Head::named(Rule::associated, rest)?;
             let (parent, name) = (Some(Type::named(sym!("Self"))), head.name?);
             let subject = TypeKind::Named { parent, name, args: Vec::new() }.into();
             let bounds = head.inherits.iter().map(|bound| Requirement::Conforms(subject, *bound));
@@ -147,6 +168,59 @@ fn add_member(decl: &mut TypeDecl, text: &str, member: &Item<'_>) -> Option<()> 
         "deinit" => decl.deinit = Some(modifiers()),
         _ => {}
     }
+    Some(())
+}
+
+/// The name and payload of each case after one `case`.
+fn cases(text: &str) -> Option<Vec<(Symbol, Option<Type>)>> {
+    if let Some((name, rest)) = split_identifier(text.trim_ascii())
+        && let payload = rest.starts_with('(').then(|| piece(rest)).flatten()
+        && (rest.is_empty() || payload.is_some())
+    {
+        return Some(vec![(name.into(), payload)]);
+    }
+    let case = |case: Pair<'_>| {
+        let mut inner = case.into_inner();
+        let name = name(&inner.next()?);
+        let payload = inner.find(|pair| pair.as_rule() == Rule::tuple);
+        Some((name, payload.map(|tuple| TypeKind::Tuple(elements(tuple)).into())))
+    };
+    parse(Rule::cases, text).ok()?.map(case).collect()
+}
+
+/// Adds the properties of one `var` or `let`: `head` up to its first braces, and `whole` with them.
+fn add_fields(
+    decl: &mut TypeDecl,
+    head: &str,
+    whole: &str,
+    modifiers: Modifiers,
+    is_let: bool,
+) -> Option<()> {
+    // In source form, the storage of a lazy or wrapped property has another name and type.
+    let is_wrapper =
+        |it: &Symbol| it.strip_prefix('@').is_some_and(|name| name.starts_with(char::is_uppercase));
+    if !modifiers.has("@_hasStorage") && (modifiers.has("lazy") || modifiers.0.iter().any(is_wrapper)) {
+        return None;
+    }
+    let field =
+        |name, ty, constructor| FieldDecl { modifiers: modifiers.clone(), name, is_let, ty, constructor };
+    if let Some((name, rest)) = split_identifier(head.trim_ascii())
+        && let Some(ty) = rest.strip_prefix(':').and_then(piece)
+    {
+        decl.fields.push(field(name.into(), Some(ty), None));
+        return Some(());
+    }
+    let mut shared = None;
+    let first = decl.fields.len();
+    // Backwards, because `a` has the type of `b` in `var a, b: Int`.
+    for property in parse(Rule::properties, whole).ok()?.rev() {
+        let name = name(&property.clone().into_inner().next()?);
+        let initializer = property.clone().into_inner().find(|pair| pair.as_rule() == Rule::initializer);
+        let expression = initializer.map(|it| it.as_str()[1..].trim());
+        shared = types(property).pop().or_else(|| expression.map_or(shared, literal_type));
+        decl.fields.push(field(name, shared, expression.and_then(called_name)));
+    }
+    decl.fields[first..].reverse();
     Some(())
 }
 
@@ -160,25 +234,6 @@ fn is_stored(modifiers: &Modifiers, text: &str, property: &Item<'_>) -> bool {
         || property.keyword == "let"
         || matches!(first_accessor, Some("willSet" | "didSet"))
         || Tokens::new(text, property.head.clone()).any(|(_, token)| token == "=")
-}
-
-fn field(property: Pair<'_>, modifiers: &Modifiers, is_let: bool) -> Option<FieldDecl> {
-    let name = name(&property.clone().into_inner().next()?);
-    let initializer = property.clone().into_inner().find(|pair| pair.as_rule() == Rule::initializer);
-    let expression = initializer.map_or("", |it| it.as_str()[1..].trim());
-    let (constructor, ty) =
-        (called_name(expression), types(property).pop().or_else(|| literal_type(expression)));
-    // In source form, the storage of a lazy or wrapped property has another name and type.
-    let is_wrapper =
-        |it: &Symbol| it.as_bytes().get(1).is_some_and(u8::is_ascii_uppercase) && it.starts_with('@');
-    let is_indirect = modifiers.has("lazy") || modifiers.0.iter().any(is_wrapper);
-    (!is_indirect || modifiers.has("@_hasStorage")).then(|| FieldDecl {
-        modifiers: modifiers.clone(),
-        name,
-        is_let,
-        constructor,
-        ty,
-    })
 }
 
 /// The default type of an expression that is just a literal.
@@ -202,19 +257,6 @@ fn literal_type(expression: &str) -> Option<Type> {
 fn called_name(expression: &str) -> Option<Symbol> {
     let tokens: Vec<_> = Tokens::new(expression, 0..expression.len()).map(|(_, token)| token).collect();
     matches!(tokens[..], [_, arguments] if arguments.starts_with('(')).then(|| tokens[0].into())
-}
-
-/// Gives `a` its type in `var a, b: Int`, whose fields are the last of `fields`.
-fn share_annotations(fields: &mut [FieldDecl], declaration: &str) {
-    let Some((names, _)) = declaration.split_once(':').filter(|(names, _)| !names.contains('=')) else {
-        return;
-    };
-    let count = names.split(',').count();
-    let first = fields.iter().rposition(|field| field.name == names.split(',').next().unwrap_or("").trim());
-    if let Some(sharing) = first.and_then(|first| fields.get_mut(first..first + count)) {
-        let ty = sharing[count - 1].ty;
-        sharing.iter_mut().for_each(|field| field.ty = ty);
-    }
 }
 
 pub(super) fn conformance(table: &str) -> Option<Conformance> {

@@ -2,8 +2,8 @@
 //!
 //! Thousands of function types are made of the same few parameters. So a type is cut at its outermost
 //! brackets and its arrow, the pieces and the skeleton that is left are parsed apart and remembered, and
-//! the pieces are grafted into the skeleton. The grammar still reads everything. If anything is amiss the
-//! type is parsed whole, which is also where errors come from.
+//! the pieces are grafted into the skeleton. This only takes the compiler's spacing. If anything is amiss,
+//! the grammar reads the type whole, which is also where errors come from.
 
 use std::fmt::Write;
 
@@ -12,13 +12,12 @@ use smallvec::SmallVec;
 use super::grammar::SyntaxError;
 use super::types::parse_whole;
 use crate::ir::WrittenType;
-use crate::ir::types::{Element, FormalFunction, Pattern, Type, TypeKind};
+use crate::ir::types::{
+    BoxField, BoxType, Element, FormalFunction, Pattern, Requirement, Signature, Type, TypeKind,
+};
 
 /// Cutting scans the text again at each level, so a long type is parsed whole.
 const MAX_BYTES: usize = 4096;
-
-/// The pieces that each hole of a skeleton, `$0`, `$1` and so on, stands for.
-type Holes = SmallVec<[Vec<Type>; 3]>;
 
 /// Parses a type without its `$`, a substitution list or a generic signature. Names stay unresolved.
 ///
@@ -30,141 +29,264 @@ pub fn parse_type(text: &str) -> Result<Type, SyntaxError> {
 
 /// A type that may stand inside another, parsed once for the whole process.
 pub(super) fn piece(text: &str) -> Option<Type> {
-    let ty = WrittenType::spelled(text.trim()).parsed()?;
+    let ty = WrittenType::spelled(text.trim_ascii()).parsed()?;
     (!matches!(ty.kind(), TypeKind::Address(_) | TypeKind::List(_) | TypeKind::Signature(_))).then_some(ty)
+}
+
+/// The types in a list that has no brackets around it.
+pub(super) fn pieces(list: &str) -> Option<Vec<Type>> {
+    split_list(list).into_iter().map(piece).collect()
+}
+
+/// The identifier at the start of `text`, and the rest.
+pub(super) fn split_identifier(text: &str) -> Option<(&str, &str)> {
+    let length =
+        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..)).count();
+    (length > 0 && !text.as_bytes()[0].is_ascii_digit()).then(|| text.split_at(length))
+}
+
+/// What is inside the brackets at the start of `text`, and the rest.
+pub(super) fn split_group(text: &str) -> Option<(&str, &str)> {
+    let close = 1 + outermost(text.get(1..)?).find(|(_, byte)| *byte != b',')?.0;
+    let is_paired = matches!(
+        (text.as_bytes()[0], text.as_bytes()[close]),
+        (b'(', b')') | (b'<', b'>') | (b'{', b'}') | (b'[', b']')
+    );
+    is_paired.then(|| (&text[1..close], &text[close + 1..]))
+}
+
+/// The commas and closing brackets that are inside no bracket or string of `text`.
+fn outermost(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let (mut depth, mut is_quoted, mut previous) = (0_usize, false, 0);
+    text.bytes().enumerate().filter(move |&(_, byte)| {
+        match (std::mem::replace(&mut previous, byte), byte) {
+            (_, b'"') => is_quoted = !is_quoted,
+            _ if is_quoted => {}
+            (b'-', b'>') => {}
+            (_, b'(' | b'<' | b'{' | b'[') => depth += 1,
+            (_, b')' | b'>' | b'}' | b']' | b',') if depth == 0 => return true,
+            (_, b')' | b'>' | b'}' | b']') => depth -= 1,
+            _ => {}
+        }
+        false
+    })
+}
+
+fn split_list(list: &str) -> SmallVec<[&str; 8]> {
+    let commas = outermost(list).filter(|(_, byte)| *byte == b',').map(|(at, _)| at);
+    let mut start = 0;
+    commas.chain([list.len()]).map(|end| &list[std::mem::replace(&mut start, end + 1)..end]).collect()
 }
 
 fn parse_in_pieces(text: &str) -> Option<Type> {
     // Each piece is shorter than its type, and a skeleton is never cut again, so this ends.
-    if text.len() > MAX_BYTES || text.contains(['/', '`']) || text.contains("$0") {
+    let is_skeleton = || memchr::memchr_iter(b'$', text.as_bytes()).any(|at| text[at..].starts_with("$0"));
+    if text.len() > MAX_BYTES || memchr::memchr2(b'/', b'`', text.as_bytes()).is_some() || is_skeleton() {
         return None;
     }
     if let Some(object) = text.strip_prefix('*') {
         return piece(object).map(Type::address);
     }
-    if let Some((attribute, base)) = text.split_once(' ').filter(|(first, _)| is_convention(first)) {
-        return Some(piece(base)?.attributed(attribute.into()));
-    }
-    let (skeleton, mut holes) = cut(text)?;
-    let grafted = graft(WrittenType::spelled(&skeleton).parsed()?, &mut holes)?;
-    holes.iter().all(Vec::is_empty).then_some(grafted)
+    prefixed(text).or_else(|| dotted_name(text)).or_else(|| {
+        let (skeleton, mut holes) = cut(text)?;
+        let grafted = holes.graft(WrittenType::spelled(&skeleton).parsed()?)?;
+        (holes.lists.iter().all(Vec::is_empty) && holes.signatures.is_empty()).then_some(grafted)
+    })
 }
 
-/// The commonest attributes that apply to all that follows them, whatever that is.
-fn is_convention(word: &str) -> bool {
-    matches!(word, "@owned" | "@guaranteed" | "@in" | "@in_guaranteed" | "@inout" | "@out" | "@error")
+/// A type under one of the commonest attributes that apply to all that follows them.
+fn prefixed(text: &str) -> Option<Type> {
+    let (attribute, base) = text.split_at(text.bytes().take(16).position(|byte| byte == b' ')?);
+    let base = match attribute {
+        "@owned" | "@guaranteed" | "@in" | "@in_guaranteed" | "@inout" | "@out" | "@error" => piece(base),
+        "@thin" | "@thick" => piece(base).filter(|base| matches!(base.kind(), TypeKind::Metatype { .. })),
+        "any" => split_identifier(&base[1..]).and_then(|_| piece(base)),
+        _ => None,
+    };
+    Some(base?.attributed(attribute.into()))
+}
+
+/// `A<B>.C.Type`, of which there are as many as there are names.
+fn dotted_name(mut text: &str) -> Option<Type> {
+    let mut parent = None;
+    loop {
+        let (name, rest) = split_identifier(text)?;
+        let (args, rest) = if rest.starts_with('<') {
+            split_group(rest).and_then(|(list, rest)| Some((pieces(list)?, rest)))?
+        } else {
+            (Vec::new(), rest)
+        };
+        let ty = Type::new(match (parent, name) {
+            (Some(instance), "Type") if args.is_empty() => TypeKind::Metatype { repr: None, instance },
+            (Some(_), "Type" | "Protocol") => return None,
+            _ => TypeKind::Named { parent, name: name.into(), args },
+        });
+        if rest.is_empty() {
+            return Some(ty);
+        }
+        (parent, text) = (Some(ty), rest.strip_prefix('.')?);
+    }
+}
+
+/// Adds the inside of one `<A, B where A : P>` to a signature.
+pub(super) fn add_level(signature: &mut Signature, inside: &str) -> Option<()> {
+    let (params, clause) =
+        inside.split_once(" where ").map_or((inside, None), |(params, it)| (params, Some(it)));
+    let param = |text: &str| match split_identifier(text.trim_ascii())? {
+        ("let" | "var", _) => None,
+        (name, "") => Some(Type::named(name.into())),
+        _ => None,
+    };
+    signature.levels.push(params.split(',').map(param).collect::<Option<_>>()?);
+    clause.map_or(Some(()), |clause| add_requirements(signature, clause))
+}
+
+/// Adds what follows a `where` to a signature.
+pub(super) fn add_requirements(signature: &mut Signature, clause: &str) -> Option<()> {
+    for text in split_list(clause) {
+        let (subject, rest) = text.split_at(text.bytes().position(|byte| matches!(byte, b':' | b'='))?);
+        signature.requirements.push(match rest.strip_prefix("==") {
+            Some(other) => Requirement::Same(piece(subject)?, piece(other)?),
+            None => Requirement::Conforms(piece(subject)?, piece(rest.strip_prefix(':')?)?),
+        });
+    }
+    Some(())
+}
+
+fn element(text: &str) -> Option<Element> {
+    let labelled =
+        split_identifier(text.trim_ascii()).and_then(|(label, rest)| Some((label, rest.strip_prefix(':')?)));
+    let (label, ty) = labelled.unwrap_or(("_", text));
+    Some(Element { label: (label != "_").then(|| label.into()), ty: piece(ty)? })
+}
+
+/// What has been cut out of a skeleton.
+#[derive(Default)]
+struct Holes {
+    /// What `$0`, `$1` and so on stand for.
+    lists: SmallVec<[Vec<Element>; 3]>,
+    /// What each `<$0>` that is a signature stands for, in order.
+    signatures: SmallVec<[Signature; 2]>,
 }
 
 /// The skeleton of a type and what is cut out of it, if anything is.
-fn cut(text: &str) -> Option<(String, Holes)> {
-    let bytes = text.as_bytes();
-    let (mut skeleton, mut holes) = (String::with_capacity(text.len()), Holes::new());
-    let (mut copied, mut at) = (0, 0);
-    let mut add_hole = |start: usize, end: usize, pieces: Vec<Type>| {
-        let _ = write!(skeleton, "{}${}", &text[copied..start], holes.len());
-        holes.push(pieces);
-        copied = end;
-    };
-    while let Some(&byte) = bytes.get(at) {
-        at += 1;
-        match byte {
-            b'$' | b'"' => return None,
-            b'(' | b'<' | b'{' | b'[' => {
-                let (start, (end, commas)) = (at, close_group(bytes, at)?);
-                if start < end && holds_types(text, start - 1, end) {
-                    let starts = std::iter::once(start).chain(commas.iter().map(|comma| comma + 1));
-                    let ranges = starts.zip(commas.iter().copied().chain([end]));
-                    add_hole(
-                        start,
-                        end,
-                        ranges.map(|(start, end)| piece(&text[start..end])).collect::<Option<_>>()?,
-                    );
+fn cut(mut rest: &str) -> Option<(String, Holes)> {
+    let (mut skeleton, mut holes) = (String::with_capacity(64), Holes::default());
+    while let Some(at) =
+        rest.bytes().position(|byte| matches!(byte, b'(' | b'<' | b'{' | b'[' | b'-' | b'$' | b'"'))
+    {
+        skeleton.push_str(&rest[..at]);
+        rest = holes.cut_at(&rest[at..], &mut skeleton)?;
+    }
+    skeleton.push_str(rest);
+    (!holes.lists.is_empty()).then_some((skeleton, holes))
+}
+
+impl Holes {
+    /// Moves the arrow or the brackets at the start of `text` to the skeleton, and returns the rest.
+    fn cut_at<'a>(&mut self, text: &'a str, skeleton: &mut String) -> Option<&'a str> {
+        if let Some(after) = text.strip_prefix("->") {
+            let end = if skeleton.contains("@substituted") { after.rfind(" for <")? } else { after.len() };
+            self.add(skeleton, "->", vec![piece(&after[..end])?], "");
+            return Some(&after[end..]);
+        }
+        let (inside, rest) = split_group(text)?;
+        let follows_word = skeleton.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        let follows = |end| skeleton.ends_with(end);
+        match (text.as_bytes()[0], inside.split_at_checked(5)) {
+            (b'(', _) if !follows_word && !inside.is_empty() => {
+                let _ = write!(skeleton, "(${})", self.lists.len());
+                self.lists.push(split_list(inside).into_iter().map(element).collect::<Option<_>>()?);
+            }
+            (b'<', _)
+                if follows_word
+                    || follows(" for ")
+                    || follows("} ")
+                    || (skeleton.is_empty() && rest.is_empty()) =>
+            {
+                self.add(skeleton, "<", pieces(inside)?, ">");
+            }
+            (b'<', _) => {
+                if !follows("<$0>") {
+                    skeleton.push_str("<$0>");
+                    self.signatures.push(Signature::default());
                 }
-                at = end + 1;
+                add_level(self.signatures.last_mut()?, inside)?;
             }
-            b'-' if bytes.get(at) == Some(&b'>') => {
-                let end =
-                    if text[..at].contains("@substituted") { text.rfind(" for <")? } else { text.len() };
-                add_hole(at + 1, end, vec![piece(text.get(at + 1..end)?)?]);
-                at = end;
+            (b'{', Some((" var " | " let ", field))) => {
+                self.add(skeleton, &text[..6], vec![piece(field)?], " }")
             }
-            _ => {}
+            _ => skeleton.push_str(&text[..text.len() - rest.len()]),
         }
+        Some(rest)
     }
-    skeleton.push_str(&text[copied..]);
-    (!holes.is_empty()).then_some((skeleton, holes))
-}
 
-/// Whether the brackets at `open` and `close` hold a list of types, and not a signature or an attribute's text.
-fn holds_types(text: &str, open: usize, close: usize) -> bool {
-    let follows_word = text[..open].ends_with(|last: char| last.is_alphanumeric() || last == '_');
-    match text.as_bytes()[open] {
-        b'(' => !follows_word,
-        b'<' => follows_word || text[..open].ends_with(" for ") || (open == 0 && close + 1 == text.len()),
-        _ => false,
+    fn add(&mut self, skeleton: &mut String, before: &str, types: Vec<Type>, after: &str) {
+        let _ = write!(skeleton, "{before}${}{after}", self.lists.len());
+        self.lists.push(types.into_iter().map(|ty| Element { label: None, ty }).collect());
     }
-}
 
-/// The bracket that closes the one before `start`, and the commas directly inside.
-fn close_group(bytes: &[u8], start: usize) -> Option<(usize, SmallVec<[usize; 8]>)> {
-    let (mut depth, mut is_quoted, mut commas) = (0_usize, false, SmallVec::new());
-    for (at, byte) in bytes.iter().enumerate().skip(start) {
-        match byte {
-            b'"' => is_quoted = !is_quoted,
-            _ if is_quoted => {}
-            b'(' | b'<' | b'{' | b'[' => depth += 1,
-            b'>' if bytes[at - 1] == b'-' => {}
-            b')' | b'>' | b'}' | b']' if depth == 0 => return Some((at, commas)),
-            b')' | b'>' | b'}' | b']' => depth -= 1,
-            b',' if depth == 0 => commas.push(at),
-            _ => {}
-        }
+    /// What `ty` stands for, if it is a hole.
+    fn take(&mut self, ty: Type) -> Option<Vec<Element>> {
+        let TypeKind::Named { parent: None, name, .. } = ty.kind() else { return None };
+        self.lists.get_mut(name.strip_prefix('$')?.parse::<usize>().ok()?).map(std::mem::take)
     }
-    None
-}
 
-/// Takes the pieces for `ty` out of `holes`, if it is a hole.
-fn take(ty: Type, holes: &mut Holes) -> Option<Vec<Type>> {
-    let TypeKind::Named { parent: None, name, .. } = ty.kind() else { return None };
-    holes.get_mut(name.strip_prefix('$')?.parse::<usize>().ok()?).map(std::mem::take)
-}
-
-fn graft_types(list: &[Type], holes: &mut Holes) -> Vec<Type> {
-    list.first().and_then(|first| take(*first, holes)).unwrap_or_else(|| list.to_vec())
-}
-
-fn graft_elements(list: &[Element], holes: &mut Holes) -> Option<Vec<Element>> {
-    match list.first().and_then(|first| take(first.ty, holes)) {
-        Some(types) => Some(types.into_iter().map(|ty| Element { label: None, ty }).collect()),
-        None => {
-            list.iter().map(|element| Some(Element { ty: graft(element.ty, holes)?, ..*element })).collect()
-        }
+    fn take_types(&mut self, list: &[Type]) -> Vec<Type> {
+        let elements = list.first().and_then(|first| self.take(*first));
+        elements.map_or_else(|| list.to_vec(), |elements| elements.iter().map(|it| it.ty).collect())
     }
-}
 
-fn graft(skeleton: Type, holes: &mut Holes) -> Option<Type> {
-    Some(Type::new(match skeleton.kind() {
-        TypeKind::Named { parent, name, args } => {
-            let parent = parent.map_or(Some(None), |parent| graft(parent, holes).map(Some))?;
-            TypeKind::Named { parent, name: *name, args: graft_types(args, holes) }
+    fn take_elements(&mut self, list: &[Element]) -> Option<Vec<Element>> {
+        list.first().map_or(Some(Vec::new()), |first| self.take(first.ty))
+    }
+
+    fn take_signature(&mut self, placeholder: &Signature) -> Option<Signature> {
+        if placeholder.is_empty() {
+            return Some(Signature::default());
         }
-        TypeKind::List(types) => TypeKind::List(graft_types(types, holes)),
-        TypeKind::Tuple(elements) => TypeKind::Tuple(graft_elements(elements, holes)?),
-        TypeKind::FormalFunction(function) => {
-            let (params, result) =
-                (graft_elements(&function.params, holes)?, take(function.result, holes)?.pop()?);
-            let pattern =
-                function.pattern.clone().map(|it| Pattern { args: graft_types(&it.args, holes), ..it });
-            let (attributes, signature) = (function.attributes.clone(), function.signature.clone());
-            TypeKind::FormalFunction(Box::new(FormalFunction {
-                attributes,
-                signature,
-                pattern,
-                params,
-                result,
-                ..**function
-            }))
-        }
-        _ => return skeleton.map_children(|child, _| graft(child, holes)),
-    }))
+        (!self.signatures.is_empty()).then(|| self.signatures.remove(0))
+    }
+
+    fn graft(&mut self, skeleton: Type) -> Option<Type> {
+        Some(Type::new(match skeleton.kind() {
+            TypeKind::Named { parent, name, args } => {
+                let parent = parent.map_or(Some(None), |parent| self.graft(parent).map(Some))?;
+                TypeKind::Named { parent, name: *name, args: self.take_types(args) }
+            }
+            TypeKind::List(types) => TypeKind::List(self.take_types(types)),
+            TypeKind::Tuple(elements) => TypeKind::Tuple(self.take_elements(elements)?),
+            TypeKind::Box(layout) => {
+                let [field] = layout.fields[..] else { return None };
+                let fields = vec![BoxField { ty: self.take(field.ty)?.pop()?.ty, ..field }];
+                let (signature, args) =
+                    (self.take_signature(&layout.signature)?, self.take_types(&layout.args));
+                TypeKind::Box(Box::new(BoxType { signature, fields, args }))
+            }
+            TypeKind::FormalFunction(function) => {
+                TypeKind::FormalFunction(Box::new(self.graft_function(function)?))
+            }
+            _ => return skeleton.map_children(|child, _| self.graft(child)),
+        }))
+    }
+
+    fn graft_function(&mut self, skeleton: &FormalFunction) -> Option<FormalFunction> {
+        let signature = self.take_signature(&skeleton.signature)?;
+        let pattern = match &skeleton.pattern {
+            Some(it) => Some(Pattern {
+                signature: self.take_signature(&it.signature)?,
+                args: self.take_types(&it.args),
+            }),
+            None => None,
+        };
+        let (params, result) = (self.take_elements(&skeleton.params)?, self.take(skeleton.result)?.pop()?.ty);
+        Some(FormalFunction {
+            attributes: skeleton.attributes.clone(),
+            signature,
+            pattern,
+            params,
+            result,
+            ..*skeleton
+        })
+    }
 }
