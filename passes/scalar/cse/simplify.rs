@@ -4,6 +4,9 @@ use super::super::purity::{defining_builtin, literal};
 use crate::analysis::{Cfg, Facts};
 use crate::ir::{Block, Function, Inst, InstId, Opcode, Symbol, Table, Value};
 
+/// How many fields of a struct are searched for a name, so that a very wide one is not quadratic.
+const FIELD_LIMIT: usize = 128;
+
 /// For each block that one case of a `switch_enum` leads to, the enum and the case.
 #[derive(Default)]
 pub(super) struct KnownCases(Table<Block, Option<(InstId, Symbol)>>);
@@ -78,7 +81,7 @@ fn stored_part(function: &Function, facts: &Facts, projection: InstId) -> Option
 fn field_index(function: &Function, facts: &Facts, aggregate: Value, field: Symbol) -> Option<usize> {
     let (fields, name) =
         (facts.types.fields(facts.value_type(function, aggregate)?)?, field.rsplit('.').next()?);
-    fields.iter().position(|field| field.name == name)
+    fields.iter().take(FIELD_LIMIT).position(|field| field.name == name)
 }
 
 /// The aggregate whose parts, in order, are all the operands of a `struct` or `tuple`.
