@@ -136,14 +136,17 @@ fn compare(before: &Run, after: &Run, pipeline: &Pipeline) -> Result<(), Failure
     }
     let same = before.events.iter().zip(&after.events).take_while(|(one, other)| one == other).count();
     let (expected, found) = (before.events.get(same), after.events.get(same));
+    let was_cut_off = before.outcome == Outcome::Unfinished && before.steps == STEP_LIMIT;
+    let is_cut_off = after.outcome == Outcome::Unfinished && after.steps == SLACK * before.steps;
     let agrees = match (expected, found) {
-        (None, None) => before.outcome == after.outcome,
+        (None, None) => {
+            before.outcome == after.outcome || was_cut_off || before.outcome == Outcome::Endless && is_cut_off
+        }
         // A `deinit` that runs sooner may change all that follows, so from here on only memory is checked.
         (_, Some(Event::Died(_))) if has_any(SHORTEN_LIFETIMES) => true,
         (Some(Event::Died(_)), Some(Event::Died(_))) if has_any(REORDER_DEATHS) => true,
-        // The input was cut off, and the output got further.
-        (None, Some(_)) => before.outcome == Outcome::Unfinished && before.steps == STEP_LIMIT,
-        (Some(_), None) => before.outcome == Outcome::Unfinished && after.steps == SLACK * before.steps,
+        (None, Some(_)) => was_cut_off,
+        (Some(_), None) => was_cut_off && is_cut_off,
         (Some(_), Some(_)) => false,
     };
     if agrees {

@@ -24,20 +24,24 @@ const DEFAULT_PROGRAMS: u64 = 3000;
 /// One program in so many is also printed, read back, and run in the other dialect on more threads.
 const TEXT_INTERVAL: u64 = 8;
 const FAILURE_LIMIT: usize = 4;
+/// The passes that give others more to do, and so often start a random pipeline.
+const PREPARATIONS: &[&str] =
+    &["ownership-model-eliminator", "compute-escape-effects", "compute-side-effects"];
 
 /// The passes that change code or its effects. The others only print.
 fn transforming_passes() -> Pipeline {
     passes::all().filter(|pass| !pass.summary.starts_with("Print")).collect()
 }
 
-/// A random pipeline, the default one, and each pass alone; or unless `wants_all`, one of these.
+/// A random pipeline, the default one, and each pass alone; or unless `wants_all`, just one pass alone.
 fn pipelines(seed: u64, wants_all: bool) -> Vec<Pipeline> {
     let (mut random, passes) = (Random(seed ^ u64::MAX), transforming_passes());
-    let mixed = (0..2 + random.below(6)).map(|_| random.pick(&passes)).collect();
-    let mut all = vec![mixed, passes::default_pipeline(Stage::Canonical)];
-    let choice = if random.one_in(3) { 2 + random.below(passes.len()) } else { random.below(2) };
-    all.extend(passes.into_iter().map(|pass| vec![pass]));
-    if wants_all { all } else { vec![all.swap_remove(choice)] }
+    let preparations = PREPARATIONS.iter().filter(|_| random.one_in(2));
+    let mut mixed: Pipeline = preparations.filter_map(|name| passes::find(name)).collect();
+    mixed.extend((0..1 + random.below(6)).map(|_| random.pick(&passes)));
+    let alone = if wants_all { passes } else { vec![random.pick(&passes)] };
+    let alone = alone.into_iter().map(|pass| vec![pass]);
+    [mixed, passes::default_pipeline(Stage::Canonical)].into_iter().chain(alone).collect()
 }
 
 /// What the programs so far have come to.

@@ -15,7 +15,7 @@ pub struct Signature {
     pub linkage: &'static str,
     /// Each with its convention.
     parameters: Vec<(&'static str, Ty)>,
-    result: (&'static str, Ty),
+    pub result: (&'static str, Ty),
     pub throws: bool,
 }
 
@@ -45,11 +45,11 @@ impl Body<'_> {
         functions: &mut Functions,
         signature: &Signature,
         seed: u64,
-        statements: &[Statement],
+        inside: impl FnOnce(&mut Body),
     ) {
         let mut body = Body::new(functions, signature, seed);
         body.enter();
-        body.statements(statements);
+        inside(&mut body);
         body.leave();
         let result = match signature.result {
             ("@out", _) | (_, VOID) => {
@@ -109,13 +109,13 @@ impl Body<'_> {
         self.jump("failure", &[error]);
     }
 
-    fn new_signature(&mut self, parameters: Vec<(&'static str, Ty)>) -> Signature {
+    pub fn new_signature(&mut self, parameters: Vec<(&'static str, Ty)>) -> Signature {
         self.functions.count += 1;
         let (id, linkage) = (self.functions.count, self.random.pick(&["private ", "hidden ", ""]));
         Signature { id, name: format!("f{id}"), linkage, parameters, ..Signature::entry_point() }
     }
 
-    fn reference(&mut self, callee: &Signature) -> Val {
+    pub fn reference(&mut self, callee: &Signature) -> Val {
         define!(self, VOID, "function_ref @{} : ${callee}", callee.name)
     }
 
@@ -141,7 +141,7 @@ impl Body<'_> {
             _ => ("@owned", self.any_type()),
         };
         self.functions.callable.push(callee.clone());
-        Body::write_function(self.functions, &callee, self.random.next(), statements);
+        Body::write_function(self.functions, &callee, self.random.next(), |body| body.statements(statements));
         for _ in 0..=self.random.below(4) / 3 {
             self.call(&callee);
         }
@@ -150,15 +150,10 @@ impl Body<'_> {
     /// Calls a function that exists, perhaps one that is still being written. The guard ends any recursion.
     pub fn call_again(&mut self) {
         let Some(callee) = self.random.pick_any(&self.functions.callable) else { return };
-        let (skip, [join]) = (self.ask("decide"), self.labels());
-        self.scope(&[], |body| {
+        self.perhaps(|body| {
             body.call(&callee);
             body.observe_value();
         });
-        self.jump(&join, &[]);
-        self.label(&skip, &[]);
-        self.jump(&join, &[]);
-        self.label(&join, &[]);
     }
 
     /// What is consumed comes first, so that nothing is moved away after it has been lent.
@@ -193,7 +188,7 @@ impl Body<'_> {
         })
     }
 
-    fn call(&mut self, callee: &Signature) {
+    pub fn call(&mut self, callee: &Signature) {
         let (convention, ty) = callee.result;
         let mut arguments = self.arguments(callee);
         let output = (convention == "@out").then(|| self.empty_slot(ty));
@@ -240,7 +235,7 @@ impl Body<'_> {
         statements: &[Statement],
     ) -> Signature {
         let callee = self.new_signature(parameters);
-        Body::write_function(self.functions, &callee, self.random.next(), statements);
+        Body::write_function(self.functions, &callee, self.random.next(), |body| body.statements(statements));
         callee
     }
 

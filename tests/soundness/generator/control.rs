@@ -24,6 +24,16 @@ impl Body<'_> {
         self.split(condition)
     }
 
+    /// Runs `inside` in a scope of its own, if the runtime says so.
+    pub fn perhaps(&mut self, inside: impl FnOnce(&mut Self)) {
+        let (skip, [join]) = (self.ask("decide"), self.labels());
+        self.scope(&[], inside);
+        self.jump(&join, &[]);
+        self.label(&skip, &[]);
+        self.jump(&join, &[]);
+        self.label(&join, &[]);
+    }
+
     fn split(&mut self, condition: Val) -> String {
         let [yes, no] = self.labels();
         emit!(self, "cond_br {condition:#}, {yes}, {no}");
@@ -211,8 +221,9 @@ impl Body<'_> {
 
     /// A loop over a range. Now and then its counter stands still, so that it never ends.
     pub fn counted_loop(&mut self, statements: &[Statement]) {
-        let (input, [header]) = (self.carried_value(), self.labels());
-        let (rounds, step) = (self.random.below(4), usize::from(!self.random.one_in(12)));
+        let input = if self.random.one_in(2) { self.literal(0) } else { self.carried_value() };
+        let [header] = self.labels();
+        let (rounds, step) = (self.random.below(4), usize::from(!self.random.one_in(5)));
         let (start, bound, step) = (self.literal(0), self.literal(rounds), self.literal(step));
         self.jump(&header, &[start, input]);
         let (counter, carried) = (self.fresh(Ty::Int), self.fresh(input.ty));

@@ -17,6 +17,7 @@ mod body;
 mod calls;
 mod control;
 mod memory;
+mod patterns;
 mod types;
 mod values;
 
@@ -58,7 +59,7 @@ const KINDS: &[Kind] = &[
     (4, 2, |body, blocks| body.branch(blocks)),
     (3, 2, |body, blocks| body.switch(blocks)),
     (3, 1, |body, blocks| body.open_loop(&blocks[0])),
-    (1, 1, |body, blocks| body.counted_loop(&blocks[0])),
+    (2, 1, |body, blocks| body.counted_loop(&blocks[0])),
     (1, 2, |body, blocks| body.irreducible_loop(blocks)),
     (2, 1, |body, blocks| body.dead_end(&blocks[0])),
     (2, 0, |body, _| body.early_exit()),
@@ -67,6 +68,11 @@ const KINDS: &[Kind] = &[
     (4, 1, |body, blocks| body.escaping_closure(&blocks[0])),
     (2, 2, |body, blocks| body.stack_closure(blocks)),
     (3, 0, |body, _| body.call_closure()),
+    (3, 1, |body, blocks| body.use_accessors(&blocks[0])),
+    (1, 0, |body, _| body.make_twice()),
+    (1, 0, |body, _| body.cast_on_one_side()),
+    (3, 0, |body, _| body.juggle()),
+    (3, 0, |body, _| body.juggle_in_callee()),
 ];
 
 /// One step of a program, with the blocks or function bodies that it nests.
@@ -104,7 +110,7 @@ impl Program {
     pub fn to_sil(&self) -> String {
         let mut functions = Functions::new(self.seed);
         let signature = Signature::entry_point();
-        Body::write_function(&mut functions, &signature, self.seed, &self.statements);
+        Body::write_function(&mut functions, &signature, self.seed, |body| body.statements(&self.statements));
         format!("{PRELUDE}{}", functions.text)
     }
 }

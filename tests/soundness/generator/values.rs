@@ -57,7 +57,7 @@ impl Body<'_> {
         define!(self, Ty::Int, "integer_literal $Builtin.Int64, {number}")
     }
 
-    fn make(&mut self, ty: Ty) -> Val {
+    pub fn make(&mut self, ty: Ty) -> Val {
         match ty {
             Ty::Int if self.random.one_in(4) => self.runtime("input", &[], Ty::Int),
             Ty::Int => {
@@ -243,7 +243,7 @@ impl Body<'_> {
     }
 
     pub fn arithmetic(&mut self) {
-        let operands = list(&[self.view(Ty::Int), self.view(Ty::Int)], true);
+        let operands = list(&[self.take(Ty::Int), self.make(Ty::Int)], true);
         for _ in 0..=self.random.below(3) {
             let result = match self.random.pick(&["add", "sub", "xor", "and", "or", "mul", "check"]) {
                 "check" => return self.check_operands(&operands),

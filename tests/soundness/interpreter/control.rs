@@ -6,6 +6,8 @@ use super::heap::{Address, Datum, Kind};
 use super::{Frame, Machine, Outcome, Step, fault};
 
 const DEPTH_LIMIT: usize = 100;
+/// After how many jumps a call is first examined for an endless loop.
+const FIRST_LOOK: usize = 32;
 
 /// How a call ends.
 pub(super) enum Exit {
@@ -20,6 +22,7 @@ enum Next {
 
 impl<'m> Machine<'m> {
     pub(super) fn call(&mut self, name: Symbol, arguments: Vec<Datum>) -> Step<Exit> {
+        self.changes += 1;
         let Some(function) = self.module.function_named(name) else {
             return fault(format!("no function {name}"));
         };
@@ -32,8 +35,20 @@ impl<'m> Machine<'m> {
         self.depth += 1;
         let mut frame =
             Frame { function, values: vec![Datum::Undef; function.value_capacity()], stack: Vec::new() };
-        let mut next = Next::Jump(entry, arguments);
-        loop {
+        let (mut next, mut remembered) = (Next::Jump(entry, arguments), None);
+        for jumps in 1usize.. {
+            // Brent's way to find a cycle: compare with a state that is renewed ever more seldom.
+            if let (Next::Jump(block, arguments), true) = (&next, jumps >= FIRST_LOOK) {
+                let state = (*block, self.changes, arguments, &frame.values);
+                if remembered.as_ref().is_some_and(|(block, changes, arguments, values)| {
+                    (*block, *changes, arguments, values) == state
+                }) {
+                    break;
+                }
+                if jumps.is_power_of_two() {
+                    remembered = Some((*block, self.changes, arguments.clone(), frame.values.clone()));
+                }
+            }
             next = match next {
                 Next::Jump(block, arguments) => self.run_block(&mut frame, block, arguments)?,
                 Next::Leave(_) if !frame.stack.is_empty() => {
@@ -45,6 +60,7 @@ impl<'m> Machine<'m> {
                 }
             }
         }
+        Err(Outcome::Endless)
     }
 
     fn run_block(&mut self, frame: &mut Frame<'m>, block: Block, arguments: Vec<Datum>) -> Step<Next> {
@@ -87,7 +103,6 @@ impl<'m> Machine<'m> {
         let targets = function.targets(inst);
         let edge = |index| Next::Jump(targets[index], frame.values(function.branch_arguments(inst, index)));
         Ok(match function.opcode(inst) {
-            Opcode::Br if function.first_inst(targets[0]) == Some(inst) => return Err(Outcome::Unfinished),
             Opcode::Br => edge(0),
             Opcode::CondBr => edge(usize::from(frame.int(inst, 0)? == 0)),
             Opcode::Return => Next::Leave(Exit::Returned(frame.operand(inst, 0))),

@@ -9,6 +9,7 @@ impl<'m> Machine<'m> {
     pub(super) fn access_memory(&mut self, frame: &mut Frame<'m>, inst: InstId) -> Step<Datum> {
         use Opcode::*;
         let form = frame.function.form(inst);
+        self.changes += usize::from(form.opcode() != Load || form.attributes().any(|it| it != "trivial"));
         match form.opcode() {
             AllocStack | AllocBox | AllocRef | PartialApply => self.allocate(frame, inst),
             Load | LoadBorrow => {

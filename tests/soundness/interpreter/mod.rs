@@ -30,7 +30,9 @@ pub enum Event {
 pub enum Outcome {
     Returned,
     Trapped,
-    /// It would go on for ever, or longer than the interpreter does.
+    /// It has come back to a state that it was in, with nothing changed.
+    Endless,
+    /// It goes on for longer, or recurses deeper, than the interpreter does.
     Unfinished,
     Fault(String),
 }
@@ -63,6 +65,7 @@ pub fn run(module: &Module, facts: &ModuleFacts, input: u64, step_limit: usize) 
         questions: 0,
         depth: 0,
         steps_left: step_limit,
+        changes: 0,
     };
     let end = machine.call(Symbol::new("run"), Vec::new()).and_then(|_| machine.heap.check_counts());
     let (outcome, steps) = (end.err().unwrap_or(Outcome::Returned), step_limit - machine.steps_left);
@@ -80,6 +83,8 @@ struct Machine<'m> {
     questions: usize,
     depth: usize,
     steps_left: usize,
+    /// Grows with each call and each instruction that may change memory.
+    changes: usize,
 }
 
 /// One call of a function.

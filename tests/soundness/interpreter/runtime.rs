@@ -17,6 +17,7 @@ impl Machine<'_> {
             ("rarely", []) => return Ok(self.answer(|roll| usize::from(roll % 8 == 0))),
             ("fatal", []) => return Err(Outcome::Trapped),
             ("keep", [object]) => self.copy(object.clone()).and_then(|object| self.keep(object))?,
+            ("sink", [object]) => self.keep(object.clone())?,
             ("drop_kept", []) => self.keep(Datum::Undef)?,
             _ => return fault(format!("@{name} cannot be called with {arguments:?}")),
         }

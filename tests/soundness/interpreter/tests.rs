@@ -66,5 +66,5 @@ fn reports_each_misuse_of_memory() {
 #[test]
 fn tells_traps_from_endless_loops() {
     assert_eq!(run("%0 = integer_literal $Builtin.Int1, -1; cond_fail %0").outcome, Outcome::Trapped);
-    assert_eq!(run("br bb1; bb1:; br bb1; bb2:").outcome, Outcome::Unfinished);
+    assert_eq!(run("br bb1; bb1:; br bb1; bb2:").outcome, Outcome::Endless);
 }
