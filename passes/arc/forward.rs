@@ -41,8 +41,13 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
 /// The store that gives a slot its one value, if it comes before every load and destroy.
 fn only_store(function: &Function, facts: &Facts, accesses: &[Access]) -> Option<InstId> {
     let store = accesses.iter().find(|it| it.kind == AccessKind::Store && it.part == Part::Whole)?.inst;
-    let follows =
-        |access: &Access| facts.get::<Dominators>(function).strictly_dominates(function, store, access.inst);
+    // The value's new uses may be printed above it, and then need its type.
+    facts.value_type(function, function.operands(store)[0])?;
+    let follows = |access: &Access| {
+        let dominators = facts.get::<Dominators>(function);
+        dominators.contains(function.block_of(access.inst))
+            && dominators.strictly_dominates(function, store, access.inst)
+    };
     let is_settled = |access: &Access| match access.kind {
         AccessKind::Load | AccessKind::Destroy => access.part != Part::Other && follows(access),
         kind => kind == AccessKind::Deallocate || access.inst == store,

@@ -15,7 +15,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::pairing::{Change, Event, Moment, Reach, Survey, erase_all, has_work};
+use super::pairing::{Change, Event, Moment, Reach, Survey, erase_all, has_retains};
 use crate::analysis::Dominators;
 use crate::analysis::alias::may_use_object;
 use crate::analysis::behavior::{may_trap, memory_behavior};
@@ -33,7 +33,7 @@ const MAX_GROWTH: usize = 1;
 
 /// Runs the pass.
 pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
-    if function.blocks().nth(1).is_none() || !has_work(function, cx.report) {
+    if function.blocks().nth(1).is_none() || !has_retains(function) {
         return;
     }
     let survey = Survey::new(function, cx.facts, Reach::Function);

@@ -11,7 +11,7 @@ use crate::analysis::alias::Storage;
 use crate::analysis::refcount::argument_convention;
 use crate::ir::types::{Convention, Type};
 use crate::ir::{Inst, InstId, Opcode, Symbol, Value};
-use crate::passes::arc::pairing::{Marks, Moment, Pair, Round, Survey, View};
+use crate::passes::arc::pairing::{Marks, Moment, Pair, Round, Survey, View, takes_result};
 
 /// How many owners of owners are looked at.
 const MAX_OWNERS: usize = 16;
@@ -102,6 +102,7 @@ impl<'a> Keepers<'a> {
             |span: Range<Moment>| changes.first(span.clone()).or_else(|| round.first_stray_loss(span));
         let approach = |gain| round.survey.approach(load, gain);
         round.view == View::Ownership
+            && !takes_result(round.survey.function, round.survey.facts, load)
             && pair.find(disturbance).is_none()
             && pair.gains.iter().all(|gain| approach(gain).is_some_and(|span| disturbance(span).is_none()))
     }

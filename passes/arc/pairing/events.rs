@@ -3,7 +3,7 @@
 use super::timeline::{Moment, Timeline};
 use crate::analysis::Facts;
 use crate::analysis::alias::{Access, AccessKind, Storage, accesses};
-use crate::analysis::behavior::is_on_stack_closure;
+use crate::analysis::behavior::{is_on_stack_closure, may_release};
 use crate::analysis::refcount::{
     RcIdentity, argument_convention, is_trivial, released_value, retained_value,
 };
@@ -113,9 +113,13 @@ impl Finder<'_> {
             | AutoreleaseValue
             | DestroyNotEscapedClosure => self.add(inst, Change::Consume, first),
             Store => self.visit_store(inst),
-            Load if self.empties_slot(inst) => self.add(inst, Change::Birth, result),
+            Load if takes_result(function, self.facts, inst) => self.add(inst, Change::Birth, result),
             Br | CondBr => self.visit_branch(inst),
             Apply | TryApply | BeginApply | PartialApply => self.visit_call(inst),
+            UnownedRelease | EndApply | AbortApply => {}
+            Yield => self.visit_yield(inst),
+            Keypath | InitExistentialValue => self.consume_operands(inst),
+            _ if may_release(function, self.facts, inst) => self.consume_operands(inst),
             _ => {}
         }
     }
@@ -133,19 +137,18 @@ impl Finder<'_> {
         self.add(inst, Change::Consume, Some(src).filter(|_| !is_lent));
     }
 
-    /// Whether a load takes a call's indirect result out of a temporary that has no other purpose.
-    fn empties_slot(&self, load: InstId) -> bool {
-        let function = self.function;
-        let Inst::Load { address, .. } = function.view(load) else { return false };
-        if Storage::of(function, address) != Storage::Stack(address) {
-            return false;
+    /// Takes all the operands to be consumed.
+    fn consume_operands(&mut self, inst: InstId) {
+        for &operand in self.function.operands(inst) {
+            self.add(inst, Change::Consume, Some(operand));
         }
-        let mut others = function.uses(address).filter(|&operand| {
-            let user = function.user(operand);
-            user != load && function.opcode(user) != Opcode::DeallocStack
-        });
-        let filling = others.next().filter(|_| others.next().is_none());
-        filling.and_then(|operand| self.facts.passing(function, operand)) == Some(Convention::Out)
+    }
+
+    fn visit_yield(&mut self, inst: InstId) {
+        let signature = self.facts.types.signature();
+        if signature.is_none_or(|it| it.yields.iter().any(|slot| slot.convention == Convention::Owned)) {
+            self.consume_operands(inst);
+        }
     }
 
     fn visit_branch(&mut self, inst: InstId) {
@@ -167,13 +170,12 @@ impl Finder<'_> {
             return;
         };
         if !site.is_call() {
-            function
-                .operands(inst)
-                .iter()
-                .for_each(|&captured| self.add(inst, Change::Consume, Some(captured)));
+            self.consume_operands(inst);
             return self.add(inst, Change::Birth, function.result(inst));
         }
-        let Some(signature) = self.facts.types.callee_signature(site.form) else { return };
+        let Some(signature) = self.facts.types.callee_signature(site.form) else {
+            return self.consume_operands(inst);
+        };
         let is_owned = |slot: &Slot| slot.convention == Convention::Owned;
         self.add(
             inst,
@@ -197,6 +199,20 @@ impl Finder<'_> {
             _ => {}
         }
     }
+}
+
+/// Whether a load takes a call's indirect result out of a temporary that has no other purpose.
+pub fn takes_result(function: &Function, facts: &Facts, load: InstId) -> bool {
+    let Inst::Load { address, .. } = function.view(load) else { return false };
+    if function.defining_opcode(address) != Some(Opcode::AllocStack) {
+        return false;
+    }
+    let mut others = function.uses(address).filter(|&operand| {
+        let user = function.user(operand);
+        user != load && function.opcode(user) != Opcode::DeallocStack
+    });
+    let filling = others.next().filter(|_| others.next().is_none());
+    filling.and_then(|operand| facts.passing(function, operand)) == Some(Convention::Out)
 }
 
 /// Whether what is stored in a stack slot is only read there, and never destroyed or taken out.

@@ -20,6 +20,9 @@ use crate::ir::{Block, Traits};
 /// The steps that every flood may take, whatever is left of the function's budget.
 const FREE_STEPS: usize = 32;
 
+/// Over more moments than this, a flood is the second choice.
+const MIN_STRETCH: Moment = 1024;
+
 /// How far a pair may reach.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -45,7 +48,7 @@ pub fn match_events(survey: &Survey, events: impl Iterator<Item = Event>, may_sk
         let is_open = |open: &Event| open.block == event.block && open.change.is_gain();
         match rest.pop_if(|open| !event.change.is_gain() && is_open(open)) {
             Some(gain) => {
-                matching.pairs.push(Pair::in_block(gain, event, rest.last().copied().filter(is_open)))
+                matching.pairs.push(Pair::between(gain, event, rest.last().copied().filter(is_open)))
             }
             None => rest.push(event),
         }
@@ -66,12 +69,29 @@ fn match_across_blocks(survey: &Survey, matching: &mut Matching, may_skip: bool)
         }
         let attempt = |stops_where_empty| Flood::new(survey, &open, seed, may_skip, stops_where_empty).run();
         let with_empty_cases = || survey.is_switched(seed.root).then(|| attempt(true))?;
-        if let Some((pair, ends)) = attempt(false).or_else(with_empty_cases) {
+        let found =
+            match_over_stretch(survey, &open, index).or_else(|| attempt(false)).or_else(with_empty_cases);
+        if let Some((pair, ends)) = found {
             ends.into_iter().for_each(|end| _ = open.keys.remove(&(events[end].moment, end)));
             matching.pairs.push(pair);
         }
     }
     matching.unmatched = open.keys.iter().map(|&(_, index)| events[index]).collect();
+}
+
+/// Matches a gain with the next loss if that is far away and all paths lead from the one to the other.
+/// The order of what lies between is not looked at, so it counts as if it were a loop.
+fn match_over_stretch(survey: &Survey, open: &Open, first: usize) -> Option<(Pair, SmallVec<[usize; 4]>)> {
+    let gain = open.events[first];
+    let last = open.within(gain.moment + 1..Moment::MAX).next()?;
+    let loss = open.events[last];
+    let is_far = survey.timeline.block_span(loss.block).start
+        > survey.timeline.block_span(gain.block).end + MIN_STRETCH;
+    (is_far && !loss.change.is_gain() && survey.stretches().connect(gain.block, loss.block)).then(|| {
+        let mut pair = Pair::between(gain, loss, None);
+        pair.segments[0].repeats = true;
+        (pair, smallvec![first, last])
+    })
 }
 
 /// The events that are not matched yet.

@@ -9,10 +9,11 @@ mod matching;
 mod pair;
 mod remarks;
 mod round;
+mod stretches;
 mod survey;
 mod timeline;
 
-pub use events::{Change, Event};
+pub use events::{Change, Event, takes_result};
 pub use matching::Reach;
 pub use pair::Pair;
 pub use round::{Obstacle, Round, View};
@@ -35,10 +36,14 @@ pub trait Policy {
     fn judge(&self, round: &Round, pair: &Pair) -> Result<(), Obstacle>;
 }
 
-/// Whether a function may have a pair, or a retain to explain. Those with ownership have neither.
+/// Whether a function has a `strong_retain` or a `retain_value`. One with ownership has none.
+pub fn has_retains(function: &Function) -> bool {
+    !function.has_ownership() && function.insts().any(|inst| retained_value(function, inst).is_some())
+}
+
+/// Whether a function may have a pair, or a retain to explain.
 pub fn has_work(function: &Function, report: &Report) -> bool {
-    !function.has_ownership()
-        && function.insts().any(|inst| retained_value(function, inst).is_some())
+    has_retains(function)
         && (report.wants_remarks() || function.insts().any(|inst| released_value(function, inst).is_some()))
 }
 

@@ -34,7 +34,8 @@ pub struct Pair {
 }
 
 impl Pair {
-    pub fn in_block(gain: Event, loss: Event, inside: Option<Event>) -> Self {
+    /// The pair of two events, with all the moments from the one to the other between them.
+    pub fn between(gain: Event, loss: Event, inside: Option<Event>) -> Self {
         let span = gain.moment + 1..loss.moment;
         let segments = smallvec![Segment { span, repeats: false, may_leak: false, next: smallvec![] }];
         Self { gains: smallvec![gain], losses: smallvec![loss], segments, inside, skips_events: false }

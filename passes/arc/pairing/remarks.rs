@@ -56,8 +56,12 @@ impl Explanations {
             (None, None) => {
                 let next =
                     survey.first_decrement(retain.moment..survey.timeline.len() as Moment, retain.root);
-                let steps = next.map(|next| (next, "is the next that may release it"));
-                ("no set of releases balances it on every path", steps.into_iter().collect())
+                let leaves = (
+                    survey.timeline.block_span(retain.block).end - 1,
+                    "leaves the block with the reference still held",
+                );
+                let step = next.map_or(leaves, |next| (next, "is the next that may release it"));
+                ("no set of releases balances it on every path", vec![step])
             }
         };
         let (function, timeline) = (survey.function, &survey.timeline);

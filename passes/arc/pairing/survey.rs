@@ -1,6 +1,6 @@
 //! What is found out about a function once, for all the rounds of pairing.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -9,16 +9,17 @@ use rustc_hash::FxHashSet;
 
 use super::events::{Change, Event, find_events};
 use super::matching::Reach;
+use super::stretches::Stretches;
 use super::timeline::{Marks, Moment, Timeline};
 use crate::analysis::alias::{Exposure, may_decrement, may_use_after_decrement, may_use_object};
 use crate::analysis::behavior::{Builtin, called_function};
-use crate::analysis::calls::is_address;
-use crate::analysis::refcount::{EmptyEnums, RcIdentity, is_trivial};
+use crate::analysis::calls::{is_address, is_plain_data};
+use crate::analysis::refcount::{EmptyEnums, RcIdentity};
 use crate::analysis::{Cfg, DeadEnds, Facts};
 use crate::ir::{Block, Function, InstId, Opcode, Symbol, Value};
 
 /// The floods of one round share this many steps for each instruction.
-const STEPS_PER_INSTRUCTION: usize = 32;
+const STEPS_PER_INSTRUCTION: usize = 16;
 
 /// A function that does not change while it is looked at. Erasing only takes a note.
 pub struct Survey<'a> {
@@ -38,6 +39,7 @@ pub struct Survey<'a> {
     switched: FxHashSet<Value>,
     erased: RefCell<FixedBitSet>,
     budget: Cell<usize>,
+    stretches: OnceCell<Stretches>,
 }
 
 impl<'a> Survey<'a> {
@@ -65,6 +67,7 @@ impl<'a> Survey<'a> {
             switched,
             erased: FixedBitSet::with_capacity(timeline.len()).into(),
             budget: Cell::new(0),
+            stretches: OnceCell::new(),
             identity,
             timeline,
         }
@@ -132,6 +135,10 @@ impl<'a> Survey<'a> {
         self.pool_calls.first(span)
     }
 
+    pub(super) fn stretches(&self) -> &Stretches {
+        self.stretches.get_or_init(|| Stretches::new(self))
+    }
+
     pub(super) fn refill_budget(&self) {
         self.budget.set(STEPS_PER_INSTRUCTION * self.timeline.len());
     }
@@ -174,5 +181,6 @@ fn ends_program(function: &Function, facts: &Facts, inst: InstId) -> bool {
         && function
             .operands(inst)
             .iter()
-            .all(|&value| is_trivial(function, facts, value) && !is_address(function, facts, value))
+            .skip(1)
+            .all(|&value| is_plain_data(function, facts, value) && !is_address(function, facts, value))
 }

@@ -10,8 +10,10 @@ pub use storage::{Storage, is_address_projection};
 
 use super::Facts;
 use super::behavior::{may_release, may_suspend, memory_behavior, reads_reference_count};
-use super::calls::{call_effects, is_address};
+use super::calls::{call_effects, is_address, is_plain_data};
+use super::refcount::is_trivial;
 use crate::ir::effects::EffectSet;
+use crate::ir::types::Representation;
 use crate::ir::{ApplySite, Function, InstId, MemoryBehavior, Opcode, Value};
 
 /// How many wrappers around a pointer are looked through before it is taken to point into an object.
@@ -86,7 +88,7 @@ pub fn may_use_after_decrement(function: &Function, facts: &Facts, inst: InstId)
 /// Whether a call relies on its caller to keep something alive until it returns.
 fn may_borrow(function: &Function, facts: &Facts, call: &ApplySite) -> bool {
     let Some(signature) = facts.types.callee_signature(call.form) else { return true };
-    let has_context = signature.function.representation() != crate::ir::types::Representation::Thin;
+    let has_context = signature.function.representation() != Representation::Thin;
     (has_context && !signature.function.callee_convention().is_consumed())
         || call.arguments.iter().zip(&signature.arguments).any(|(&argument, slot)| {
             if slot.convention.is_guaranteed() {
@@ -107,7 +109,14 @@ fn may_point_into_object(function: &Function, facts: &Facts, value: Value) -> bo
     let mut pending = vec![value];
     for _ in 0..MAX_POINTER_PARTS {
         let Some(part) = pending.pop() else { return false };
-        let Some(inst) = function.defining_inst(part) else { continue };
+        let Some(inst) = function.defining_inst(part) else {
+            let is_merged =
+                function.defining_block(part).is_some_and(|block| Some(block) != function.entry());
+            if is_merged && is_trivial(function, facts, part) && !is_plain_data(function, facts, part) {
+                return true;
+            }
+            continue;
+        };
         match function.opcode(inst) {
             MarkDependence
             | AddressToPointer
