@@ -76,7 +76,8 @@ impl Body<'_> {
             .into_iter()
             .map(|(case, payload)| (format!("case {case}:"), payload))
             .collect();
-        let has_default = self.random.one_in(3);
+        // Swift 6.0 gives no argument to a default that stands for one empty case, and later versions do.
+        let has_default = self.random.one_in(3) && !(self.has_ownership && cases.len() == 2);
         if has_default {
             cases.truncate(1);
             cases.push(("default".to_owned(), self.has_ownership.then_some(subject.ty)));
