@@ -40,7 +40,7 @@ impl ModuleTypes {
         self.options.module_name.as_deref().or(self.own.module_name())
     }
 
-    fn is_library(&self) -> bool {
+    pub(super) fn is_library(&self) -> bool {
         self.own_name().is_some_and(|name| library::MODULES.contains(&name))
     }
 
@@ -50,11 +50,11 @@ impl ModuleTypes {
         bridged.flatten().or_else(|| library::declarations(syntax, path))
     }
 
-    /// The declarations of `path` in an origin, each with whether its module is resilient.
+    /// The declarations of `path` in an origin, each with whether its module may be resilient.
     fn candidates(&self, origin: Origin, path: &str) -> Vec<(&Option<TypeDecl>, bool)> {
         let files: Vec<(&Declarations, bool)> = match origin {
             Origin::Own => {
-                vec![(&self.own, self.options.library_evolution || self.is_library())]
+                vec![(&self.own, true)]
             }
             Origin::Imported => {
                 let files = self.options.imports.declaring(path);

@@ -1,6 +1,6 @@
 //! The two objects that answer questions about types: one for a module, and a view of it for a function.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::TypeOptions;
 use super::cache::Cache;
@@ -12,7 +12,7 @@ use super::generics::Traits;
 use super::layout::Measured;
 use super::members::{Case, Field};
 use super::resolve::{Naming, Position, Resolver};
-use crate::ir::types::{Convention, FunctionType, Origin, Signature, Type, TypeKind};
+use crate::ir::types::{FunctionType, Origin, Signature, Type, TypeKind};
 use crate::ir::{Dialect, Function, LazyDeclarations, Module, Symbol, WrittenType};
 
 use crate::sym;
@@ -34,6 +34,7 @@ pub struct ModuleTypes {
     pub(super) options: TypeOptions,
     pub(super) dialect: Dialect,
     pub(super) evidence: Evidence,
+    pub(super) shows_resilience: OnceLock<bool>,
     pub(super) entries: Cache<(Origin, Symbol), Entry>,
     pub(super) declared_types: Cache<(Type, Symbol), Option<Type>>,
     pub(super) signatures: Cache<WrittenType, Option<Type>>,
@@ -43,6 +44,7 @@ pub struct ModuleTypes {
     pub(super) resolved: Cache<(Option<Type>, Type, Position), Option<Type>>,
     pub(super) classes: Cache<Option<Type>, Arc<Classes>>,
     pub(super) reduced: Keyed<Option<(Type, Traits)>>,
+    pub(super) reduced_inside: Keyed<Option<Type>>,
     pub(super) copyable: Keyed<Option<bool>>,
     pub(super) layouts: Keyed<Measured>,
     pub(super) fields: Keyed<Option<Arc<[Field]>>>,
@@ -59,6 +61,7 @@ impl ModuleTypes {
             options: options.clone(),
             dialect: module.dialect,
             evidence: Evidence::gather(module),
+            shows_resilience: OnceLock::new(),
             entries: Cache::default(),
             declared_types: Cache::default(),
             signatures: Cache::default(),
@@ -68,6 +71,7 @@ impl ModuleTypes {
             resolved: Cache::default(),
             classes: Cache::default(),
             reduced: Cache::default(),
+            reduced_inside: Cache::default(),
             copyable: Cache::default(),
             layouts: Cache::default(),
             fields: Cache::default(),
@@ -80,24 +84,6 @@ impl ModuleTypes {
     /// The options it was made with.
     pub fn options(&self) -> &TypeOptions {
         &self.options
-    }
-
-    /// Whether some method takes a struct or enum in memory although its fields are all loadable, which
-    /// means that the module was built with library evolution.
-    pub fn shows_resilience(&self, module: &Module) -> bool {
-        let takes_indirect_self = |function: &&Function| {
-            let ty = function.header().ty.text();
-            ty.starts_with("@convention(method) (") && ty.contains("@in_guaranteed ")
-        };
-        module.functions().iter().filter(takes_indirect_self).any(|function| {
-            let types = self.of(function);
-            let receiver = types.respell_signature().and_then(|it| it.as_function()?.params.last());
-            receiver.is_some_and(|it| {
-                let is_own =
-                    self.definition(it.ty).is_some_and(|it| it.origin == Origin::Own && !it.is_class());
-                is_own && it.convention == Convention::InGuaranteed && types.layout(it.ty).is_loadable()
-            })
-        })
     }
 
     /// The view from outside any function, as for a global's type.

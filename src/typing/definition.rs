@@ -25,7 +25,7 @@ pub(super) struct Definition {
     pub params: Vec<(Symbol, Type)>,
     /// The type as it is seen from inside.
     pub self_type: Type,
-    /// Whether other modules are kept from knowing its layout.
+    /// Whether other modules are kept from knowing its layout; for the module's own, under library evolution.
     pub is_resilient: bool,
     signature: OnceLock<Type>,
     /// The position of each field or case.

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Form, Function, InstId, Module, Opcode, Symbol};
+use crate::ir::{Form, Function, Header, InstId, Module, Opcode, Symbol, WrittenType};
 use crate::sym;
 
 /// The facts gathered from all instructions.
@@ -15,6 +15,8 @@ pub(super) struct Evidence {
     arities: FxHashMap<String, Vec<usize>>,
     /// The names of types that are declared inside functions.
     local_types: FxHashSet<&'static str>,
+    /// The types of the public methods that take some argument in memory.
+    pub indirect_methods: Vec<WrittenType>,
     /// The width of `Int`.
     pub word_bits: Option<u32>,
     /// Whether `Array` can hold an Objective-C array.
@@ -111,6 +113,13 @@ impl Evidence {
         let functions = module.functions().par_iter().with_min_len(512);
         let sample = functions.fold(Sample::default, Sample::add).reduce(Sample::default, Sample::merge);
         let mut evidence = Self { word_bits: sample.word_bits, ..Self::default() };
+        let takes_address = |header: &&Header| {
+            let parameters = header.ty.text().strip_prefix("@convention(method) (");
+            header.linkage.is_none_or(|it| it == "public")
+                && parameters.is_some_and(|it| it.contains("@in_guaranteed "))
+        };
+        let headers = module.functions().iter().map(|function| &**function.header());
+        evidence.indirect_methods = headers.filter(takes_address).map(|header| header.ty).collect();
         evidence.local_types.extend(sample.local_types);
         let references: FxHashSet<Symbol> = sample.forms.iter().flat_map(|form| form.decls()).collect();
         for (path, name) in references.into_iter().filter_map(|it| split_reference(it.as_str())) {

@@ -117,7 +117,10 @@ impl FunctionTypes<'_> {
         match ty.kind() {
             TypeKind::Member { base, name } => self.associated_type(self.reduce_inside(*base)?, *name),
             TypeKind::Archetype { .. } => self.reduce(ty),
-            _ if ty.has_archetype() => nested(|| ty.map_free_children(|child| self.reduce_inside(child))),
+            _ if ty.has_archetype() => self
+                .module
+                .reduced_inside
+                .get_or(self.key(ty), || nested(|| ty.map_free_children(|child| self.reduce_inside(child)))),
             _ => Some(ty),
         }
     }

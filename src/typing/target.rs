@@ -1,7 +1,10 @@
-//! What depends on the target, which SIL does not name. The module's own instructions outrank `-target`.
+//! What depends on the target and on how the module was built, which SIL does not state. The module's own
+//! instructions outrank `-target`.
 
 use super::ModuleTypes;
-use crate::ir::types::TypeDecl;
+use super::cache::acyclic;
+use crate::ir::types::{Convention, Origin, Type, TypeDecl};
+use crate::sym;
 
 /// How a declaration of the built-in table may fall short on this target.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,6 +36,36 @@ impl ModuleTypes {
             Some(name) if name.contains("64") && !name.ends_with("_32") => 64,
             Some(_) => 32,
         })
+    }
+
+    /// Whether some public method takes a struct or enum in memory although its fields are all loadable,
+    /// which means that the module was built with library evolution.
+    pub fn shows_resilience(&self) -> bool {
+        let types = self.global();
+        let shows_it = |method: Type| {
+            let receiver =
+                method.as_function()?.params.last().filter(|it| it.convention == Convention::InGuaranteed)?;
+            let definition = self.definition(receiver.ty)?;
+            Some(
+                definition.origin == Origin::Own
+                    && !definition.is_class()
+                    && types.layout(receiver.ty).is_loadable(),
+            )
+        };
+        let methods = || self.evidence.indirect_methods.iter().filter_map(|method| types.resolve(*method));
+        self.shows_resilience.get().copied().unwrap_or_else(|| {
+            let found = acyclic(sym!(""), sym!("resilience"), || {
+                Some(methods().any(|it| shows_it(it) == Some(true)))
+            });
+            found.is_some_and(|found| *self.shows_resilience.get_or_init(|| found))
+        })
+    }
+
+    /// Whether the module being read hides the layouts of its public types.
+    pub(super) fn has_library_evolution(&self) -> bool {
+        self.options.library_evolution
+            || self.is_library()
+            || (self.own.is_compiler_output() && self.shows_resilience())
     }
 
     pub(super) fn variation(&self, decl: &TypeDecl) -> Option<Variation> {

@@ -215,6 +215,15 @@ fn resilient_layouts_are_hidden_from_inlinable_code() {
     let options = TypeOptions { library_evolution: true, ..TypeOptions::default() };
     assert_layouts(&sil("[serialized]"), &options, &[("Open", "address-only"), ("Frozen", "trivial")]);
     assert_layouts(&sil(""), &options, &[("Open", "trivial")]);
+
+    let shown = "import SwiftShims
+        public struct Open { @_hasStorage var a: Int { get set } }
+        sil @get : $@convention(method) (@in_guaranteed Open) -> Int
+        sil [serialized] @f : $@convention(thin) () -> () {
+        bb0:
+          unreachable
+        }";
+    assert_layouts(shown, &TypeOptions::default(), &[("Open", "address-only")]);
 }
 
 #[test]

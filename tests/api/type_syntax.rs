@@ -101,7 +101,7 @@ fn deep_types_are_read_up_to_the_limit() {
             assert!(respell(&text) == text, "{open}");
         }
         for (open, close) in [("(", ")"), ("() -> ", ""), ("", "?"), ("@owned ", "")] {
-            let error = parse_type(&nested(open, close, 10 * MAX_TYPE_DEPTH)).unwrap_err();
+            let error = parse_type(&nested(open, close, MAX_TYPE_DEPTH + 1)).unwrap_err();
             assert!(error.message.contains("nested more than"), "{open}");
         }
     };

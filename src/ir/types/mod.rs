@@ -18,5 +18,8 @@ pub use function::{Convention, FormalFunction, FunctionType, Parameter, Pattern,
 pub use generics::{GenericParam, Requirement, Signature};
 pub use ty::{BoxField, BoxType, Element, MetatypeRepr, Nominal, Origin, Type, TypeKind};
 
-/// The deepest nesting of a type that is read or built. Work on a type recurses on its depth.
-pub const MAX_TYPE_DEPTH: usize = 30_000;
+/// How deeply brackets and arrows may nest in the text. Work on a type recurses on its depth.
+pub const MAX_NESTING: usize = 20_000;
+
+/// The greatest [`Type::depth`], in which an attribute is a level too.
+pub const MAX_TYPE_DEPTH: usize = 2 * MAX_NESTING + 2;

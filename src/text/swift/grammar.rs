@@ -3,7 +3,7 @@
 use pest::Parser;
 use pest::error::InputLocation;
 
-use crate::ir::types::MAX_TYPE_DEPTH;
+use crate::ir::types::MAX_NESTING;
 
 mod generated {
     #[derive(pest_derive::Parser)]
@@ -39,7 +39,7 @@ pub(super) fn parse(rule: Rule, text: &str) -> Result<Pairs<'_>, SyntaxError> {
 
 /// Refuses text on which the parser could recurse too deeply. An arrow nests until the next comma.
 fn check_nesting(text: &str) -> Result<(), SyntaxError> {
-    if text.len() <= MAX_TYPE_DEPTH {
+    if text.len() <= MAX_NESTING {
         return Ok(());
     }
     let (mut depth, mut opened_at, mut previous) = (0, Vec::new(), 0);
@@ -54,7 +54,7 @@ fn check_nesting(text: &str) -> Result<(), SyntaxError> {
             b',' => depth = opened_at.last().map_or(0, |outer| outer + 1),
             _ => {}
         }
-        if depth > MAX_TYPE_DEPTH {
+        if depth > MAX_NESTING {
             return Err(too_deep(offset));
         }
         previous = byte;
@@ -63,5 +63,5 @@ fn check_nesting(text: &str) -> Result<(), SyntaxError> {
 }
 
 pub(super) fn too_deep(offset: usize) -> SyntaxError {
-    SyntaxError { offset, message: format!("this type is nested more than {MAX_TYPE_DEPTH} deep") }
+    SyntaxError { offset, message: format!("this type is nested more than {MAX_NESTING} deep") }
 }

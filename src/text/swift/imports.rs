@@ -47,7 +47,7 @@ fn sil_file(path: &Path) -> ImportedFile {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(crate::text::STACK_SIZE).build();
     let read = || {
         let module = crate::text::read_one(&text).ok()?;
-        let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience(&module);
+        let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience();
         Some((module.declarations, is_resilient))
     };
     let found = pool

@@ -1,6 +1,6 @@
 //! The type of an instruction's result, from the instruction and the types of its operands.
 
-use crate::ir::types::{BoxType, Convention, Parameter, Type, TypeKind};
+use crate::ir::types::{BoxType, Convention, MAX_TYPE_DEPTH, Parameter, Type, TypeKind};
 use crate::ir::{Definition, Form, Function, Opcode, ResultRule, Symbol, Value};
 use crate::sym;
 use crate::typing::FunctionTypes;
@@ -25,9 +25,9 @@ impl FunctionTypes<'_> {
             ResultRule::Pointee => type_of(*operands.first()?).map(Type::object),
             ResultRule::Fixed(text) => self.resolve_text(text),
             // Lowering may or may not replace an opaque type by its underlying type, which the text doesn't name.
-            ResultRule::Custom | ResultRule::Many => {
-                self.custom_result(form, operands, index as usize, type_of).filter(|ty| !ty.has_opaque_type())
-            }
+            ResultRule::Custom | ResultRule::Many => self
+                .custom_result(form, operands, index as usize, type_of)
+                .filter(|ty| !ty.has_opaque_type() && ty.depth() <= MAX_TYPE_DEPTH),
         }
     }
 

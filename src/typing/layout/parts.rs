@@ -176,7 +176,9 @@ impl FunctionTypes<'_> {
 
     /// Whether the layout of a type is hidden from this function by resilience.
     pub(in crate::typing) fn is_opaque_here(self, definition: &Definition) -> bool {
-        definition.is_resilient && (definition.origin != Origin::Own || self.is_inlinable)
+        definition.is_resilient
+            && (definition.origin != Origin::Own
+                || (self.is_inlinable && self.module.has_library_evolution()))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Looks names up: among generic parameters, in enclosing types, in modules, and through typealiases.
 
+use rustc_hash::FxHashSet;
+
 use super::{Position, Resolver};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclKind, Nominal, Origin, Type, TypeKind};
@@ -81,19 +83,18 @@ impl Resolver<'_> {
     }
 
     fn has_associated_type(&self, protocol: &Definition, name: Symbol) -> bool {
-        let inherits_it = |inherited: &Type| match inherited.kind() {
-            TypeKind::Named { name: path, .. } => {
-                match self.types.module.find(protocol.origin, *path, |_| true) {
-                    Entry::Found(parent) => {
-                        acyclic(parent.path, name, || Some(self.has_associated_type(&parent, name)))
-                            == Some(true)
-                    }
-                    _ => false,
+        let (mut pending, mut seen) = (vec![protocol.path], FxHashSet::default());
+        while let Some(path) = pending.pop() {
+            if let Entry::Found(found) = self.types.module.find(protocol.origin, path, |_| true)
+                && seen.insert(path)
+            {
+                if found.decl.associated_types.contains(&name) {
+                    return true;
                 }
+                pending.extend(found.decl.inherits.iter().filter_map(|inherited| simple_name(*inherited)));
             }
-            _ => false,
-        };
-        protocol.decl.associated_types.contains(&name) || protocol.decl.inherits.iter().any(inherits_it)
+        }
+        false
     }
 
     fn top_level(&mut self, origin: Origin, name: Symbol, args: Vec<Type>) -> Option<Type> {
