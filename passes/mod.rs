@@ -1,4 +1,4 @@
-//! The passes, and the table that registers them.
+//! The passes. Each family's folder has a table with a row for each of its passes.
 
 mod arc;
 mod default;

@@ -131,6 +131,12 @@ bb2:                                              // Preds: bb0
 }
 
 #[test]
+fn text_that_touches_a_type_reads_the_same_with_and_without_the_caches() {
+    assert!(reprint(&in_function("  novel $Array<Int>x, $Pack{Int}y"), PrintOptions::default()).is_ok());
+    assert!(error_in(&in_function("  novel$@convention(thin) () -> ()")).contains("expected the end"));
+}
+
+#[test]
 fn errors_point_at_their_cause() {
     for (body, expected) in [
         ("bb0:\n  return %7 : $()", "3:10: use of undefined value '%7'"),

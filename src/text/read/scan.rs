@@ -195,7 +195,8 @@ pub(super) fn skip_type(text: &[u8], mut at: usize) -> Option<usize> {
     while text[at..].starts_with(b" for <") {
         at = skip_group(text, at + 5)?;
     }
-    Some(at)
+    // Anything else would run together with the placeholder.
+    matches!(text.get(at), None | Some(b' ' | b',' | b';' | b':' | b')' | b']' | b'}')).then_some(at)
 }
 
 fn skip_term(text: &[u8], mut at: usize) -> Option<usize> {

@@ -105,6 +105,7 @@ fn find_hole(text: &[u8], at: usize) -> Found {
     let skip_symbol =
         |also: fn(u8) -> bool| skip_while(text, at + 1, |byte| is_name_byte(byte) || also(byte));
     match text[at..] {
+        [b'$', ..] if text[..at].last().is_some_and(|&before| is_name_byte(before)) => Found::Unusual,
         [b'$', ..] => hole(skip_type(text, at + 1), "$T"),
         [b'(' | b'<', ..] if follows_method(&text[..at]) => hole(skip_type(text, at), "()"),
         [b'<', ..] => hole(skip_group(text, at), "<>"),
