@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::definition::Definition;
 use super::imports::ImportedFile;
 use super::{ModuleTypes, library};
@@ -26,8 +28,12 @@ impl Origin {
     }
 }
 
-fn has_member(decl: &TypeDecl, name: &str) -> bool {
-    decl.fields.iter().any(|field| field.name == name) || decl.cases.iter().any(|case| case.name == name)
+fn member_names(decl: &TypeDecl) -> impl Iterator<Item = &'static str> {
+    decl.fields
+        .iter()
+        .map(|field| field.name)
+        .chain(decl.cases.iter().map(|case| case.name))
+        .map(Symbol::as_str)
 }
 
 fn arity(decl: &TypeDecl) -> usize {
@@ -84,7 +90,11 @@ impl ModuleTypes {
             let candidates = self.candidates(origin, &path);
             match candidates.first() {
                 None => Entry::Absent,
-                Some((Some(decl), _)) if self.is_trusted(origin, &path, decl, &candidates) => {
+                Some((first @ Some(decl), _))
+                    if candidates.iter().all(|(other, _)| other == first)
+                        && !self.has_namesake(origin, &path, decl)
+                        && !self.is_contradicted(origin, &path, decl) =>
+                {
                     // `@_fixed_layout` is not printed, and the library's classes that SIL can allocate all have it.
                     let is_fixed =
                         decl.kind == DeclKind::Class && (origin == Origin::Library || self.is_library());
@@ -97,41 +107,53 @@ impl ModuleTypes {
         })
     }
 
-    /// Whether every type that prints as `path`, with as many arguments, is the one that `decl` declares.
-    fn is_trusted(
-        &self,
-        origin: Origin,
-        path: &str,
-        decl: &TypeDecl,
-        all: &[(&Option<TypeDecl>, bool)],
-    ) -> bool {
-        if self.evidence.has_local_type(path) || all.iter().any(|(other, _)| other.as_ref() != Some(decl)) {
-            return false;
-        }
-        let others =
-            |origin| self.candidates(origin, path).into_iter().filter_map(|(other, _)| other.as_ref());
-        // Nothing tells whether a sibling's `String` is in scope here.
-        if origin == Origin::Imported && others(Origin::Library).any(|other| arity(other) == arity(decl)) {
+    fn declared<'a>(&'a self, origin: Origin, path: &str) -> impl Iterator<Item = &'a TypeDecl> + use<'a> {
+        self.candidates(origin, path).into_iter().filter_map(|(decl, _)| decl.as_ref())
+    }
+
+    /// Whether another type in use may print as `path`, with as many arguments as `decl` takes.
+    fn has_namesake(&self, origin: Origin, path: &str, decl: &TypeDecl) -> bool {
+        let hides_library = || self.declared(Origin::Library, path).any(|other| arity(other) == arity(decl));
+        let is_declared_earlier =
+            || self.own.declares(path) || self.options.imports.declaring(path).next().is_some();
+        self.evidence.has_local_type(path)
+            || self.namesakes.has_local_type(path)
+            || match origin {
+                Origin::Own => {
+                    !self.is_library()
+                        && hides_library()
+                        && self.own.is_compiler_output()
+                        && self.namesakes.has_library_type(path)
+                }
+                // Nothing tells whether a sibling's `String` is in scope here.
+                Origin::Imported => hides_library(),
+                Origin::Library => self.namesakes.has_other_type(path) && !is_declared_earlier(),
+            }
+    }
+
+    /// Whether instructions use members that `decl` does not have.
+    fn is_contradicted(&self, origin: Origin, path: &str, decl: &TypeDecl) -> bool {
+        let (members, arities) = (self.evidence.members(path), self.evidence.arities(path));
+        let own: FxHashSet<&str> = member_names(decl).collect();
+        let mut missing = members.iter().filter(|name| !own.contains(**name)).peekable();
+        let mut other_arities = arities.iter().filter(|count| **count != decl.fields.len()).peekable();
+        if missing.peek().is_none() && other_arities.peek().is_none() {
             return false;
         }
         // In typed SIL, which may be written by hand, a missing member is for the verifier to report.
         let is_checked =
             origin != Origin::Own || self.dialect == Dialect::Typeless || self.is_in_library(path);
         let is_aggregate = matches!(decl.kind, DeclKind::Struct | DeclKind::Enum | DeclKind::Class);
-        if !is_checked || !is_aggregate || self.variation(decl).is_some() {
-            return true;
-        }
         // A namesake explains a member if it can be told apart, or if it hides this declaration.
         let namesakes: Vec<_> = (Origin::Own.and_later().iter().filter(|other| **other != origin))
-            .flat_map(|&other| others(other).filter(move |it| other < origin || arity(it) != arity(decl)))
+            .flat_map(|&other| {
+                self.declared(other, path).filter(move |it| other < origin || arity(it) != arity(decl))
+            })
             .collect();
-        let mut names: rustc_hash::FxHashSet<&str> = self.evidence.members(path).iter().copied().collect();
-        for member in decl.fields.iter().map(|it| it.name).chain(decl.cases.iter().map(|it| it.name)) {
-            names.remove(member.as_str());
-        }
-        let has_arity = |count: &usize| namesakes.iter().chain([&decl]).any(|it| it.fields.len() == *count);
-        names.iter().all(|name| namesakes.iter().any(|it| has_member(it, name)))
-            && self.evidence.arities(path).iter().all(has_arity)
+        let is_explained = missing
+            .all(|name| namesakes.iter().any(|it| member_names(it).any(|it| it == *name)))
+            && other_arities.all(|count| namesakes.iter().any(|it| it.fields.len() == *count));
+        is_checked && is_aggregate && !is_explained && self.variation(decl).is_none()
     }
 
     /// The first entry for `path` that code in `from` can see and that `fits`.

@@ -35,7 +35,7 @@ pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
 #[derive(Default)]
 struct Sample {
     forms: FxHashSet<Form>,
-    local_types: Vec<&'static str>,
+
     word_bits: Option<u32>,
     has_native_array: bool,
 }
@@ -45,7 +45,7 @@ impl Sample {
         use Opcode::{
             Enum, RefElementAddr, Struct, StructElementAddr, StructExtract, SwitchEnum, SwitchEnumAddr,
         };
-        self.local_types.extend(mangled_local_types(function.name().as_str()));
+
         for inst in function.insts() {
             let form = function.form(inst);
             match form.opcode() {
@@ -101,7 +101,7 @@ impl Sample {
 
     fn merge(mut self, other: Self) -> Self {
         self.forms.extend(other.forms);
-        self.local_types.extend(other.local_types);
+
         self.word_bits = self.word_bits.max(other.word_bits);
         self.has_native_array |= other.has_native_array;
         self
@@ -120,7 +120,7 @@ impl Evidence {
         };
         let headers = module.functions().iter().map(|function| &**function.header());
         evidence.indirect_methods = headers.filter(takes_address).map(|header| header.ty).collect();
-        evidence.local_types.extend(sample.local_types);
+
         let references: FxHashSet<Symbol> = sample.forms.iter().flat_map(|form| form.decls()).collect();
         for (path, name) in references.into_iter().filter_map(|it| split_reference(it.as_str())) {
             match path.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
@@ -139,7 +139,7 @@ impl Evidence {
         evidence
     }
 
-    /// Whether some function declares a type of this name.
+    /// Whether an instruction names a member of a local type of this name.
     pub fn has_local_type(&self, name: &str) -> bool {
         self.local_types.contains(name)
     }
@@ -153,20 +153,6 @@ impl Evidence {
     pub fn arities(&self, path: &str) -> &[usize] {
         self.arities.get(path).map_or(&[], Vec::as_slice)
     }
-}
-
-/// The names that a symbol mangles as local structs, enums or classes: `4NodeL_V`, `4KindL0_O`.
-fn mangled_local_types(symbol: &str) -> impl Iterator<Item = &str> {
-    const MAX_NAME: usize = 99;
-    memchr::memchr_iter(b'L', symbol.as_bytes()).filter_map(|end| {
-        let kind =
-            symbol[end + 1..].trim_start_matches(|letter: char| letter.is_ascii_digit()).strip_prefix('_')?;
-        let lengths = 1..=if kind.starts_with(['V', 'O', 'C']) { end.min(MAX_NAME) } else { 0 };
-        lengths.into_iter().find_map(|length| {
-            let (before, name) = symbol[..end].split_at_checked(end - length)?;
-            before.ends_with(&length.to_string()).then_some(name)
-        })
-    })
 }
 
 /// `Outer.Inner`, for `Outer<A>.Inner<B>`.

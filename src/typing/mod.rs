@@ -19,6 +19,7 @@ mod lower;
 mod lower_function;
 mod members;
 mod methods;
+mod namesakes;
 mod options;
 mod resolve;
 

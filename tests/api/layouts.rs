@@ -204,6 +204,18 @@ fn a_name_is_unknown_if_it_is_declared_twice_or_contradicted() {
 }
 
 #[test]
+fn a_name_is_unknown_if_the_symbols_show_a_second_type_behind_it() {
+    let sil = "import SwiftShims
+        struct Character { @_hasStorage var level: Int { get set } }
+        struct Hasher { @_hasStorage var state: Int { get set } }
+        sil @$sSJ7isASCIISbvg : $@convention(method) (@guaranteed Character) -> Bool
+        sil @$s4main4waityyAA8DurationVF : $@convention(thin) (@guaranteed Duration) -> ()";
+    let expected =
+        [("Character", "unknown"), ("Duration", "unknown"), ("Hasher", "trivial"), ("Int8", "trivial")];
+    assert_layouts(sil, &on(LINUX), &expected);
+}
+
+#[test]
 fn resilient_layouts_are_hidden_from_inlinable_code() {
     let sil = |attribute| {
         format!(
