@@ -130,6 +130,8 @@ impl LifetimeTail<'_> {
         match (function.opcode(inst), self.ownership.use_kind(function, end)?) {
             (Opcode::DestroyValue | Opcode::EndBorrow, _) => return Some(SmallVec::new()),
             (Opcode::Br | Opcode::MoveValue, _) => {}
+            // It tells later passes that its base must outlast the destroy.
+            (Opcode::MarkDependence, _) => return None,
             (_, UseKind::ForwardOwned) => {
                 // The parts of an aggregate would otherwise be destroyed in another order.
                 let mut operands = function.operands(inst).iter();
