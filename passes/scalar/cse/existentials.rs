@@ -90,12 +90,13 @@ pub(super) fn redirect_calls(function: &mut Function, facts: &Facts) -> usize {
     let dominators = facts.get::<Dominators>(function);
     let insts = dominators.preorder().iter().flat_map(|&block| function.block_insts(block));
     let calls: Vec<WitnessCall> = insts.filter_map(|inst| WitnessCall::of(function, facts, inst)).collect();
-    let mut first_calls: FxHashMap<(Value, Form), WitnessCall> = FxHashMap::default();
+    let mut first_calls: FxHashMap<(Value, Option<Symbol>), WitnessCall> = FxHashMap::default();
     let mut redirected = 0;
     for call in calls.into_iter().filter(|call| constant.contains(&call.existential)) {
-        let method = renamed_form(function.form(call.method), call.uuid, sym!(""));
-        let first = first_calls.entry((call.existential, method)).or_insert(call);
-        if !dominators.strictly_dominates(function, first.method, call.inst) {
+        let lookup = function.form(call.method);
+        let first = first_calls.entry((call.existential, lookup.decls().next())).or_insert(call);
+        let is_same_lookup = renamed_form(lookup, call.uuid, first.uuid) == function.form(first.method);
+        if !is_same_lookup || !dominators.strictly_dominates(function, first.method, call.inst) {
             *first = call;
         } else if first.uuid != call.uuid {
             call.redirect(function, first);

@@ -92,6 +92,7 @@ impl Walk<'_> {
     fn visit(&mut self, function: &mut Function, inst: InstId) {
         let (facts, ownership) = (self.facts, self.ownership);
         if let Some(value) = simplify::existing_value(function, facts, &self.cases, inst)
+            && replace::can_be_named(function, facts, value, inst)
             && replace::with_value(function, ownership, inst, value)
         {
             self.simplified += 1;
@@ -99,7 +100,10 @@ impl Walk<'_> {
         }
         let Some(matching) = candidates::matching(function, facts, inst) else { return };
         let (earlier, slot) = self.available.find(function, facts, inst, matching);
-        let Some(earlier) = earlier else { return slot.fill(inst) };
+        let is_usable = |&earlier: &InstId| {
+            function.results(earlier).iter().all(|&it| replace::can_be_named(function, facts, it, inst))
+        };
+        let Some(earlier) = earlier.filter(is_usable) else { return slot.fill(inst) };
         let opened = function.form(inst).opened_type().zip(function.form(earlier).opened_type());
         if let (Some(_), Some(result)) = (opened, function.result(inst)) {
             // The earlier opening must not inherit a spelling with this one's name in it.

@@ -12,6 +12,13 @@ use crate::transform::lifetimes::is_copyable;
 /// How many blocks a copy may be carried through or destroyed in.
 const PATH_LIMIT: usize = 16;
 
+/// Whether a value can take over the uses of an instruction. A use above its definition is printed with a type.
+pub(super) fn can_be_named(function: &Function, facts: &Facts, value: Value, inst: InstId) -> bool {
+    let block = function.block_of(inst);
+    let is_above = |home| home == block || function.block_offset(home) < function.block_offset(block);
+    function.defining_block(value).is_none_or(is_above) || facts.value_type(function, value).is_some()
+}
+
 /// Replaces an instruction by a value that it rebuilds, if neither has a lifetime that this would change.
 pub(super) fn with_value(function: &mut Function, ownership: &Ownership, inst: InstId, value: Value) -> bool {
     let Some(result) = function.result(inst) else { return false };

@@ -42,6 +42,9 @@ fn incremented_argument(function: &Function, sum: Value) -> Option<Value> {
 pub(super) fn checked_counter_step(function: &Function, facts: &Facts, check: InstId) -> Option<Value> {
     let sum = element_of(function, *function.operands(check).first()?, 1)?;
     let counter = incremented_argument(function, sum)?;
+    // A program may well count on a narrow counter's trap.
+    let name = function.form(function.defining_inst(sum)?).string()?;
+    (name.ends_with("_Int32") || name.ends_with("_Int64")).then_some(())?;
     let end =
         function.terminator(function.block_of(check)).filter(|&end| function.opcode(end) == Opcode::Br)?;
     let Definition::Argument(header, index) = function.definition(counter) else { return None };

@@ -260,14 +260,9 @@ impl Marker<'_> {
         for end in cfg.predecessors(block).filter_map(|source| function.terminator(source)) {
             self.mark_inst(end);
             if matches!(function.opcode(end), Opcode::Br | Opcode::CondBr) {
-                for edge in
-                    (0..function.targets(end).len()).filter(|&edge| function.targets(end)[edge] == block)
-                {
-                    function
-                        .branch_arguments(end, edge)
-                        .get(index)
-                        .into_iter()
-                        .for_each(|&it| self.mark_value(it));
+                let edges = function.targets(end).iter().enumerate().filter(|(_, target)| **target == block);
+                for &passed in edges.filter_map(|(edge, _)| function.branch_arguments(end, edge).get(index)) {
+                    self.mark_value(passed);
                 }
             }
         }

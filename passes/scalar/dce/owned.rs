@@ -46,14 +46,14 @@ impl<'a> Marker<'a> {
 
     /// Whether a value is a guaranteed argument of the function, or a part, borrow or copy of one.
     fn outlives_function(&self, value: Value) -> bool {
+        use Opcode::{BeginBorrow, CopyValue, StructExtract, TupleExtract, Upcast};
         let function = self.function;
         let source = |&value: &Value| {
             let inst = function.defining_inst(value)?;
-            let is_view = matches!(function.opcode(inst), Opcode::CopyValue | Opcode::BeginBorrow)
-                || matches!(
-                    function.opcode(inst),
-                    Opcode::StructExtract | Opcode::TupleExtract | Opcode::Upcast
-                );
+            let is_view = matches!(
+                function.opcode(inst),
+                CopyValue | BeginBorrow | StructExtract | TupleExtract | Upcast
+            );
             function.operands(inst).first().copied().filter(|_| is_view)
         };
         std::iter::successors(Some(value), source).take(TRACE_LIMIT).any(|value| {
@@ -199,6 +199,7 @@ pub(super) fn shared_by_both_arms(function: &Function, facts: &Facts, operand: U
         function.block_insts(arm).take(TRACE_LIMIT).find(|inst| !is_borrowing(inst)).is_some_and(|first| {
             function.operands(first) == [function.used_value(operand)]
                 && function.opcode(first) == function.opcode(user)
+                && function.form(first).attributes().next().is_none()
                 && cfg.single_predecessor(arm).is_some()
         })
     };

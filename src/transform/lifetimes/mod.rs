@@ -128,6 +128,8 @@ impl LifetimeTail<'_> {
         let (function, inst) = (self.function, self.function.user(end));
         let kind = |value| self.ownership.kind(function, value);
         match (function.opcode(inst), self.ownership.use_kind(function, end)?) {
+            // A `[dead_end]` destroy never runs, so it is no end.
+            (Opcode::DestroyValue, _) if function.form(inst).attributes().next().is_some() => return None,
             (Opcode::DestroyValue | Opcode::EndBorrow, _) => return Some(SmallVec::new()),
             (Opcode::Br | Opcode::MoveValue, _) => {}
             // It tells later passes that its base must outlast the destroy.
