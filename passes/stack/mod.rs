@@ -26,6 +26,9 @@ pub(super) const PASSES: &[Pass] = &[
     },
 ];
 
+/// The remark for an allocation that cannot nest with an `async let`, and its step.
+const CROSSES_ASYNC_LET: (&str, &str) = ("its lifetime crosses that of an `async let`", "which ends here");
+
 /// The remark for a function whose stack nesting cannot be repaired.
 const UNKNOWN_STACK_TYPES: &str =
     "a stack allocation of unknown type might have to be freed above its definition";

@@ -1,77 +1,139 @@
-//! Whether a box holds a value on some paths to a point and not on others.
+//! When a box holds a value.
 //!
-//! A box may, once definite initialization has guarded it with flags. A stack slot must then say so
-//! with `[dynamic_lifetime]`. That attribute is never wrong, so a doubt counts as a yes.
+//! Nothing checks that for a box, but a stack slot has rules. It must say `[dynamic_lifetime]` if it holds
+//! a value on some paths to a point and not on others, as a box may once definite initialization has guarded
+//! it with flags. That attribute is never wrong, so a doubt counts as a yes. Any other slot must be full
+//! when it is used, and empty when it is freed.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
 use rustc_hash::FxHashMap;
 
+use super::reasons::Obstacle;
 use super::uses::Uses;
-use crate::analysis::Facts;
 use crate::analysis::liveness::LiveRange;
-use crate::ir::types::Convention;
-use crate::ir::{Block, Function, Inst, Opcode, Use, Value};
+use crate::analysis::{DeadEnds, Facts};
+use crate::ir::types::{Convention, DeclKind, Type};
+use crate::ir::{Block, Function, Inst, InstId, Opcode, Use, Value};
 
 /// The sum of a weight for each part of the contents that is initialized.
 type State = i128;
 
-/// `blocks` are those of `range`, in reverse postorder.
-pub(super) fn depends_on_path(
-    function: &Function,
-    facts: &Facts,
-    uses: &Uses,
-    range: &LiveRange,
-    blocks: &[Block],
-) -> bool {
-    let Some(changes) = changes_by_block(function, facts, uses) else { return false };
-    if changes.keys().all(|block| Some(block) == blocks.first()) {
-        return false;
-    }
-    let mut on_entry: FxHashMap<Block, State> = FxHashMap::default();
-    blocks.iter().any(|block| {
-        let state = on_entry.get(block).unwrap_or(&0) + changes.get(block).unwrap_or(&0);
-        let mut live = function.successors(*block).iter().filter(|&&successor| range.is_live_in(successor));
-        live.any(|&successor| *on_entry.entry(successor).or_insert(state) != state)
-    })
+/// The weight of the contents as a whole.
+const WHOLE: u64 = 1;
+
+/// An instruction that needs the contents to be there, or not to be.
+#[derive(Clone, Copy)]
+struct Access {
+    user: InstId,
+    needs_value: bool,
+    change: State,
 }
 
-/// `None` for noncopyable contents that the move checker has yet to put in order.
-fn changes_by_block(function: &Function, facts: &Facts, uses: &Uses) -> Option<FxHashMap<Block, State>> {
-    let users = uses.of_box.iter().map(|&operand| function.user(operand));
-    let fields = users.filter(|&user| function.opcode(user) == Opcode::ProjectBox);
-    let mut pending: Vec<(Value, u64)> =
-        fields.filter_map(|user| Some((function.result(user)?, 1))).collect();
-    let mut changes: FxHashMap<Block, State> = FxHashMap::default();
-    while let Some((address, weight)) = pending.pop() {
-        if facts.value_type(function, address).is_some_and(|ty| facts.types.layout(ty).is_trivial()) {
-            continue;
-        }
-        for operand in function.uses(address) {
-            let user = function.user(operand);
-            if function.opcode(user) == Opcode::MarkUnresolvedNonCopyableValue {
-                return None;
+/// What a function does to the contents of one box.
+pub(super) struct Contents<'a> {
+    function: &'a Function,
+    accesses: FxHashMap<Block, Vec<Access>>,
+    /// Whether all uses are understood, and the contents only come and go as a whole.
+    is_exact: bool,
+}
+
+impl<'a> Contents<'a> {
+    /// `None` for noncopyable contents that the move checker has yet to put in order.
+    pub fn of(function: &'a Function, facts: &Facts, uses: &Uses) -> Option<Self> {
+        let users = uses.of_box.iter().map(|&operand| function.user(operand));
+        let fields = users.filter(|&user| function.opcode(user) == Opcode::ProjectBox);
+        let mut pending: Vec<(Value, u64)> =
+            fields.filter_map(|user| Some((function.result(user)?, WHOLE))).collect();
+        let mut contents =
+            Self { function, accesses: FxHashMap::default(), is_exact: uses.handoffs.is_empty() };
+        while let Some((address, weight)) = pending.pop() {
+            // A trivial part is never destroyed, so it does not count.
+            let is_trivial =
+                facts.value_type(function, address).is_some_and(|ty| facts.types.layout(ty).is_trivial());
+            let counted = |weight| if is_trivial { 0 } else { State::from(weight) };
+            for operand in function.uses(address) {
+                let user = function.user(operand);
+                if function.opcode(user) == Opcode::MarkUnresolvedNonCopyableValue {
+                    return None;
+                }
+                match effect(function, facts, operand) {
+                    Effect::None => {}
+                    Effect::Projects(part) => {
+                        contents.is_exact &= part.is_some() || function.opcode(user) == Opcode::BeginAccess;
+                        let weight = part.map_or(weight, |part| weight_of((weight, part)));
+                        pending.extend(function.result(user).map(|result| (result, weight)));
+                    }
+                    Effect::Needs => contents.add(user, true, 0),
+                    Effect::Initializes => contents.add(user, false, counted(weight)),
+                    Effect::Takes => contents.add(user, true, -counted(weight)),
+                    Effect::Other => contents.is_exact = false,
+                    Effect::Unknown => contents.add(user, false, counted(weight_of(user))),
+                }
             }
-            let mut block = function.block_of(user);
-            let change = match effect(function, facts, operand) {
-                Effect::None => continue,
-                Effect::Projects(part) => {
-                    let weight = part.map_or(weight, |part| weight_of((weight, part)));
-                    pending.extend(function.result(user).map(|result| (result, weight)));
-                    continue;
-                }
-                Effect::Initializes => {
-                    // A `try_apply` gives its result on the first edge only.
-                    block = function.targets(user).first().copied().unwrap_or(block);
-                    State::from(weight)
-                }
-                Effect::Takes => -State::from(weight),
-                Effect::Unknown => State::from(weight_of(user)),
-            };
-            *changes.entry(block).or_default() += change;
         }
+        Some(contents)
     }
-    Some(changes)
+
+    fn add(&mut self, user: InstId, needs_value: bool, change: State) {
+        self.is_exact &= change.abs() == State::from(WHOLE) || (needs_value && change == 0);
+        // A `try_apply` gives its result on the first edge only.
+        let edge = self.function.targets(user).first().copied().filter(|_| !needs_value);
+        let block = edge.unwrap_or(self.function.block_of(user));
+        self.accesses.entry(block).or_default().push(Access { user, needs_value, change });
+    }
+
+    fn accesses_in(&self, block: Block) -> &[Access] {
+        self.accesses.get(&block).map_or(&[], Vec::as_slice)
+    }
+
+    /// The state at the top of each of `blocks`, which are those of `range` in reverse postorder;
+    /// `None` if one depends on the path.
+    pub fn states_on_entry(&self, range: &LiveRange, blocks: &[Block]) -> Option<Vec<(Block, State)>> {
+        let mut on_entry: FxHashMap<Block, State> = FxHashMap::default();
+        let visit = |&block: &Block| {
+            let before = on_entry.get(&block).copied().unwrap_or(0);
+            let after = before + self.accesses_in(block).iter().map(|access| access.change).sum::<State>();
+            let mut live = self.function.successors(block).iter().filter(|&&next| range.is_live_in(next));
+            live.all(|&next| *on_entry.entry(next).or_insert(after) == after).then_some((block, before))
+        };
+        blocks.iter().map(visit).collect()
+    }
+
+    /// Finds a use that is certain to break the rules for a slot of type `ty`.
+    pub fn check(
+        mut self,
+        facts: &Facts,
+        ty: Type,
+        states: &[(Block, State)],
+        final_releases: &[InstId],
+    ) -> Result<(), Obstacle> {
+        let (function, types) = (self.function, facts.types);
+        // An enum needs no destroy where its case has no payload.
+        if !self.is_exact
+            || !types.layout(ty).is_nontrivial()
+            || types.declaration_kind(ty) == Some(DeclKind::Enum)
+        {
+            return Ok(());
+        }
+        for &release in final_releases {
+            self.add(release, function.opcode(release) != Opcode::DeallocBox, 0);
+        }
+        for &(block, mut state) in states {
+            let mut accesses = self.accesses.remove(&block).unwrap_or_default();
+            // The result of a `try_apply` comes first, and an instruction's sources before its destination.
+            accesses.sort_by_key(|it| {
+                (function.block_of(it.user) == block, function.order_in_block(it.user), !it.needs_value)
+            });
+            for Access { user, needs_value, change } in accesses {
+                if needs_value != (state > 0) && !facts.get::<DeadEnds>(function).contains(block) {
+                    return Err(if needs_value { Obstacle::Empty(user) } else { Obstacle::Full(user) });
+                }
+                state += change;
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A number that is not the sum of a few others.
@@ -83,8 +145,12 @@ enum Effect {
     None,
     /// Gives the address of the part with this name or number, or else one that stands for the whole.
     Projects(Option<&'static str>),
+    /// Needs a value, and leaves one.
+    Needs,
     Initializes,
     Takes,
+    /// Anything else that neither adds nor removes a value that must be destroyed.
+    Other,
     Unknown,
 }
 
@@ -99,6 +165,7 @@ fn effect(function: &Function, facts: &Facts, operand: Use) -> Effect {
         BeginAccess | MoveonlywrapperToCopyableAddr | UncheckedTakeEnumDataAddr | OpenExistentialAddr => {
             Effect::Projects(None)
         }
+        EndAccess | DebugValue => Effect::None,
         DestroyAddr | DeinitExistentialAddr => Effect::Takes,
         // These stand for the store of the payload, which may be trivial or absent.
         InjectEnumAddr | InitExistentialAddr => Effect::Initializes,
@@ -116,13 +183,16 @@ fn effect(function: &Function, facts: &Facts, operand: Use) -> Effect {
                 match signature.and_then(|it| Some(it.arguments.iter().nth_back(from_end)?.convention)) {
                     Some(Convention::Out) => Effect::Initializes,
                     Some(Convention::In) => Effect::Takes,
-                    Some(_) => Effect::None,
+                    Some(Convention::InGuaranteed | Convention::Inout) if site.is_call() => Effect::Needs,
+                    Some(_) => Effect::Other,
                     None => Effect::Unknown,
                 }
             }
             _ if index == 0 && form.has_attribute("take") => Effect::Takes,
             _ if index == 1 && form.has_attribute("init") => Effect::Initializes,
-            _ => Effect::None,
+            Inst::Load { .. } | Inst::CopyAddr { .. } | Inst::Other(LoadBorrow | IsUnique) => Effect::Needs,
+            Inst::Store { .. } if index == 1 && form.has_attribute("assign") => Effect::Needs,
+            _ => Effect::Other,
         },
     }
 }

@@ -5,13 +5,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::initialization;
+use super::initialization::Contents;
 use super::reasons::Obstacle;
 use super::uses::Uses;
 use crate::analysis::liveness::{DeadEndRegions, LiveRange};
 use crate::analysis::{Cfg, Facts};
 use crate::ir::types::Type;
 use crate::ir::{Block, Function, InstId, Opcode};
+use crate::transform::stack_nesting::crossed_async_let;
 
 /// The stack slot that would replace a box.
 #[derive(Debug)]
@@ -43,11 +44,22 @@ impl Slot {
         let mut blocks: Vec<Block> = range.blocks().collect();
         blocks.sort_unstable_by_key(|&block| cfg.rank(block));
         let final_releases = counter.final_releases(&cfg, uses, &blocks)?;
+        if let Some(end) = crossed_async_let(function, facts, &range) {
+            return Err(Obstacle::CrossesAsyncLet(end));
+        }
         // Without ownership nothing tracks initialization, and a marked slot is yet to be examined for it.
         let is_marked = |&operand| function.opcode(function.user(operand)) == Opcode::MarkUninitialized;
-        let has_dynamic_lifetime = function.has_ownership()
-            && !uses.of_box.iter().any(is_marked)
-            && initialization::depends_on_path(function, facts, uses, &range, &blocks);
+        let is_tracked = function.has_ownership() && !uses.of_box.iter().any(is_marked);
+        let has_dynamic_lifetime = match is_tracked.then(|| Contents::of(function, facts, uses)).flatten() {
+            Some(contents) => {
+                let is_dynamic = function.form(alloc).has_attribute("dynamic_lifetime");
+                match contents.states_on_entry(&range, &blocks).filter(|_| !is_dynamic) {
+                    Some(states) => contents.check(facts, ty, &states, &final_releases).map(|()| false)?,
+                    None => true,
+                }
+            }
+            None => false,
+        };
         Ok(Self { ty, final_releases, has_dynamic_lifetime })
     }
 }

@@ -6,6 +6,7 @@ use super::uses::{Handoff, Holder, Uses};
 use super::{Candidate, Candidates};
 use crate::ir::types::Type;
 use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Use};
+use crate::passes::stack::{CROSSES_ASYNC_LET, UNKNOWN_STACK_TYPES};
 use crate::pipeline::{Remark, Site, Step};
 
 /// What keeps a box on the heap, as far as its own function shows.
@@ -22,6 +23,12 @@ pub(super) enum Obstacle {
     Unbalanced(InstId),
     /// This releases the last reference, and a use follows.
     UsedAfterRelease(InstId),
+    /// It does not nest with the `async let` that this ends.
+    CrossesAsyncLet(InstId),
+    /// This needs a value in the box, and there is none.
+    Empty(InstId),
+    /// This overwrites or frees the box without destroying its value.
+    Full(InstId),
 }
 
 /// A remark for each box that stays.
@@ -39,7 +46,7 @@ fn remark(module: &Module, callees: &Callees, id: FunctionId, candidate: &Candid
         Err(Obstacle::Escapes(operand)) => follow(Escape::At(operand)),
         Err(Obstacle::SeveralFields) => ("it does not have exactly one field".into(), vec![]),
         Err(Obstacle::UnknownContents(_)) => ("the type of its contents is unknown".into(), vec![]),
-        Err(Obstacle::UnknownStackTypes) => (crate::passes::stack::UNKNOWN_STACK_TYPES.into(), vec![]),
+        Err(Obstacle::UnknownStackTypes) => (UNKNOWN_STACK_TYPES.into(), vec![]),
         Err(Obstacle::Unreachable) => ("no path reaches it".into(), vec![]),
         Err(Obstacle::Leaks(end)) => ("it is leaked".into(), at(end, "not released on a path through here")),
         Err(Obstacle::Unbalanced(end)) => (
@@ -48,6 +55,11 @@ fn remark(module: &Module, callees: &Callees, id: FunctionId, candidate: &Candid
         ),
         Err(Obstacle::UsedAfterRelease(release)) => {
             ("it is used after its last release".into(), at(release, "the count reaches zero here"))
+        }
+        Err(Obstacle::CrossesAsyncLet(end)) => (CROSSES_ASYNC_LET.0.into(), at(end, CROSSES_ASYNC_LET.1)),
+        Err(Obstacle::Empty(user)) => ("it is used while it is empty".into(), at(user, "this needs a value")),
+        Err(Obstacle::Full(user)) => {
+            ("its value is leaked".into(), at(user, "this does not destroy the value"))
         }
     };
     Some(Remark {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::liveness::{DeadEndRegions, Edge, LiveRange};
 use crate::analysis::{Cfg, Dominators, Facts};
 use crate::ir::{Block, Function, InstId, Opcode, Use, Value};
-use crate::transform::stack_nesting::LifetimeEnd;
+use crate::transform::stack_nesting::{LifetimeEnd, crossed_async_let};
 
 /// Why an object's lifetime has no place on the stack.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,8 @@ pub(super) enum Obstacle {
     HeldBy(Value),
     /// The object is lost on this edge into a join.
     Leaks(Edge),
+    /// It does not nest with the `async let` that this ends.
+    CrossesAsyncLet(InstId),
 }
 
 /// The places for the `dealloc_stack_ref`s of `alloc`, given all uses of its holders.
@@ -42,7 +44,11 @@ pub(super) fn find_ends(
     if let Some(&operand) = uses.iter().find(|&&operand| search.is_merged(operand)) {
         return Err(Obstacle::Merges(function.user(operand)));
     }
-    let ends = search.ends(&LiveRange::from_inst(function, &cfg, alloc, search.later_users(&uses)))?;
+    let range = LiveRange::from_inst(function, &cfg, alloc, search.later_users(&uses));
+    if let Some(end) = crossed_async_let(function, facts, &range) {
+        return Err(Obstacle::CrossesAsyncLet(end));
+    }
+    let ends = search.ends(&range)?;
     search.surviving_holder(&uses, &ends).map_or(Ok(ends), |holder| Err(Obstacle::HeldBy(holder)))
 }
 

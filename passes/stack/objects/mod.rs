@@ -12,7 +12,7 @@
 mod lifetime;
 
 use self::lifetime::Obstacle;
-use super::UNKNOWN_STACK_TYPES;
+use super::{CROSSES_ASYNC_LET, UNKNOWN_STACK_TYPES};
 use crate::analysis::calls::allocated_class;
 use crate::analysis::escape::{Direction, Escape, EscapeGraph, EscapePath, EscapeWalker, OnUse, Visitor};
 use crate::analysis::{Cfg, Facts};
@@ -116,6 +116,7 @@ impl<'a> Examiner<'a> {
         let cause = match class {
             _ if is_objc => "it is an Objective-C object",
             Some(class) if class.isolated_deinit == Some(true) => "its class has an isolated deinit",
+            Some(class) if class.is_resilient => "its class or a superclass is resilient",
             Some(class) if !class.is_final && allocated_class(self.function, self.facts, alloc).is_none() => {
                 "it may be of a subclass"
             }
@@ -146,6 +147,9 @@ impl<'a> Examiner<'a> {
                 Site::of_value(function, holder),
                 "this is used after a join, or in the next turn of a loop",
             ),
+            Reason::Lifetime(Obstacle::CrossesAsyncLet(end)) => {
+                because(CROSSES_ASYNC_LET.0).step(at(end), CROSSES_ASYNC_LET.1)
+            }
             Reason::Lifetime(Obstacle::Leaks(edge)) => {
                 because("it is leaked").step(at(edge.terminator), "not released on a path through here")
             }

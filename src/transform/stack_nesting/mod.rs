@@ -3,8 +3,10 @@
 //! A pass that makes a stack allocation frees it where its lifetime ends, and then calls
 //! [`repair_stack_nesting`], which delays each deallocation until everything above it is gone.
 
+mod async_lets;
 mod lifetime_end;
 mod repair;
 
+pub use async_lets::crossed_async_let;
 pub use lifetime_end::LifetimeEnd;
 pub use repair::{can_repair_stack_nesting, repair_stack_nesting};
