@@ -44,7 +44,7 @@ impl Slot {
         let mut blocks: Vec<Block> = range.blocks().collect();
         blocks.sort_unstable_by_key(|&block| cfg.rank(block));
         let final_releases = counter.final_releases(&cfg, uses, &blocks)?;
-        if let Some(end) = crossed_async_let(function, facts, &range) {
+        if let Some(end) = crossed_async_let(function, facts, alloc, &range) {
             return Err(Obstacle::CrossesAsyncLet(end));
         }
         // Without ownership nothing tracks initialization, and a marked slot is yet to be examined for it.

@@ -45,7 +45,7 @@ pub(super) fn find_ends(
         return Err(Obstacle::Merges(function.user(operand)));
     }
     let range = LiveRange::from_inst(function, &cfg, alloc, search.later_users(&uses));
-    if let Some(end) = crossed_async_let(function, facts, &range) {
+    if let Some(end) = crossed_async_let(function, facts, alloc, &range) {
         return Err(Obstacle::CrossesAsyncLet(end));
     }
     let ends = search.ends(&range)?;

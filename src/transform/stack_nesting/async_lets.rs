@@ -3,9 +3,10 @@
 //! An `async let` shares the task's stack with the allocations whose size is not fixed. Its end cannot be
 //! delayed, so a new allocation must not delay another one past it.
 
-use crate::analysis::behavior::Builtin;
+use crate::analysis::behavior::{Builtin, stack_allocation};
 use crate::analysis::liveness::LiveRange;
-use crate::analysis::{Analysis, Facts};
+use crate::analysis::{Analysis, Dominators, Facts};
+use crate::ir::types::Type;
 use crate::ir::{Function, InstId, Opcode};
 
 /// One of the ends of an `async let`.
@@ -33,16 +34,50 @@ impl AsyncLet {
     }
 }
 
-struct AsyncLets(Vec<AsyncLet>);
+struct AsyncLets {
+    all: Vec<AsyncLet>,
+    /// The allocations that are on the task's stack, or would be once promoted.
+    task_allocations: Vec<InstId>,
+}
 
 impl Analysis for AsyncLets {
-    fn compute(function: &Function, _: &Facts) -> Self {
-        Self(function.insts().filter_map(|inst| AsyncLet::ending_at(function, inst)).collect())
+    fn compute(function: &Function, facts: &Facts) -> Self {
+        let all: Vec<_> = function.insts().filter_map(|inst| AsyncLet::ending_at(function, inst)).collect();
+        let mut task_allocations = Vec::new();
+        if !all.is_empty() {
+            task_allocations
+                .extend(function.insts().filter(|&inst| may_use_task_stack(function, facts, inst)));
+        }
+        Self { all, task_allocations }
     }
 }
 
-/// The end of an `async let` with which a new stack allocation that lasts for `range` could not nest.
-pub fn crossed_async_let(function: &Function, facts: &Facts, range: &LiveRange) -> Option<InstId> {
-    let all = facts.get::<AsyncLets>(function);
-    all.0.iter().find(|it| it.is_crossed_by(function, range)).map(|it| it.end)
+fn may_use_task_stack(function: &Function, facts: &Facts, inst: InstId) -> bool {
+    let ty = || facts.value_type(function, function.result(inst)?);
+    let may_vary = |ty: Option<Type>| ty.is_none_or(|ty| facts.types.layout(ty).loadable != Some(true));
+    match function.opcode(inst) {
+        Opcode::AllocStack => may_vary(ty().map(Type::object)),
+        Opcode::AllocBox => may_vary(ty().and_then(|ty| facts.types.boxed_type(ty))),
+        Opcode::AllocRef | Opcode::AllocRefDynamic => false,
+        _ => stack_allocation(function, inst).is_some(),
+    }
+}
+
+/// The end of an `async let` whose nesting might break if `alloc` were on the stack for `range`.
+pub fn crossed_async_let(
+    function: &Function,
+    facts: &Facts,
+    alloc: InstId,
+    range: &LiveRange,
+) -> Option<InstId> {
+    let found = facts.get::<AsyncLets>(function);
+    let precedes =
+        |first, second| facts.get::<Dominators>(function).strictly_dominates(function, first, second);
+    // Only what lies under the new allocation is delayed, and what is older than the `async let` may outlast it.
+    let is_endangered = |it: &&AsyncLet| {
+        let mut below =
+            found.task_allocations.iter().filter(|&&other| other == alloc || precedes(other, alloc));
+        below.any(|&other| precedes(alloc, it.start) || precedes(it.start, other))
+    };
+    found.all.iter().filter(|it| it.is_crossed_by(function, range)).find(is_endangered).map(|it| it.end)
 }
