@@ -6,6 +6,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::lifetime::keeps_convention;
 use super::uses::{Handoff, Uses};
 use super::{Candidate, Candidates};
 use crate::analysis::ModuleFacts;
@@ -32,6 +33,8 @@ pub(super) enum Refusal {
     UnknownControlFlow,
     /// The caller may be inlined into other modules, and the callee may not.
     NotSerialized,
+    /// It may keep a reference that it should release, or the reverse.
+    Unbalanced,
     UnknownSignature,
     NameTaken,
     TooManyVariants,
@@ -73,10 +76,13 @@ impl Callees {
                 continue;
             }
             let Some(value) = parameter.value(function) else { continue };
+            let facts = facts.of(function);
+            let uses = Uses::of(function, &facts, value, handoff.holder);
             if function.has_unknown_terminator() {
                 callees.refusals.insert(parameter.function, Refusal::UnknownControlFlow);
+            } else if uses.escape.is_none() && !keeps_convention(function, &facts, &uses, handoff.is_owned) {
+                callees.refusals.insert(parameter.function, Refusal::Unbalanced);
             }
-            let uses = Uses::of(function, &facts.of(function), value, handoff.holder);
             pending.extend(uses.handoffs.iter().filter(|_| uses.escape.is_none()));
             callees.summaries.insert(parameter, Summary { uses, escape: None });
         }

@@ -9,7 +9,7 @@ use super::initialization::Contents;
 use super::reasons::Obstacle;
 use super::uses::Uses;
 use crate::analysis::liveness::{DeadEndRegions, LiveRange};
-use crate::analysis::{Cfg, Facts};
+use crate::analysis::{Cfg, DeadEnds, Facts};
 use crate::ir::types::Type;
 use crate::ir::{Block, Function, InstId, Opcode};
 use crate::transform::stack_nesting::crossed_async_let;
@@ -62,6 +62,32 @@ impl Slot {
         };
         Ok(Self { ty, final_releases, has_dynamic_lifetime })
     }
+}
+
+/// Whether each path that leaves a function gives up one reference to an owned parameter, or none to another.
+pub(super) fn keeps_convention(function: &Function, facts: &Facts, uses: &Uses, is_owned: bool) -> bool {
+    if function.has_ownership() {
+        return true;
+    }
+    let mut changes: FxHashMap<Block, i32> = FxHashMap::default();
+    for &(user, change) in &uses.reference_changes {
+        *changes.entry(function.block_of(user)).or_default() += change;
+    }
+    if !is_owned && changes.values().all(|&change| change == 0) {
+        return true;
+    }
+    let (cfg, dead_ends) = (facts.get::<Cfg>(function), facts.get::<DeadEnds>(function));
+    let returns = |block: &&Block| !dead_ends.contains(**block);
+    let mut on_entry = FxHashMap::default();
+    cfg.reverse_postorder().iter().filter(returns).all(|block| {
+        let count = on_entry.get(block).unwrap_or(&i32::from(is_owned)) + changes.get(block).unwrap_or(&0);
+        match function.successors(*block) {
+            [] => count == 0,
+            successors => {
+                successors.iter().filter(returns).all(|&next| *on_entry.entry(next).or_insert(count) == count)
+            }
+        }
+    })
 }
 
 struct Counter<'a> {

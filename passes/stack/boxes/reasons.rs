@@ -134,6 +134,7 @@ fn describe_refusal(refusal: Refusal) -> String {
         Refusal::NoBody => "whose body is not in the module",
         Refusal::UnknownControlFlow => "which has an unknown terminator",
         Refusal::NotSerialized => "which is not serialized although its caller is",
+        Refusal::Unbalanced => "whose retains and releases do not balance",
         Refusal::UnknownSignature => "whose type is not fully known",
         Refusal::NameTaken => "whose specialization's name is taken",
         Refusal::TooManyVariants => {

@@ -23,6 +23,8 @@ pub(super) struct Handoff {
     pub operand: Use,
     pub holder: Holder,
     pub callee: Symbol,
+    /// Whether the callee must release it.
+    pub is_owned: bool,
     /// The position from the last argument, which is the same for a call and for a capture.
     pub from_end: usize,
 }
@@ -146,8 +148,10 @@ impl Walk<'_> {
             Some(index) => {
                 let from_end = site.arguments.len() - 1 - index;
                 let callee = function.referenced_function(site.callee)?;
-                self.uses.handoffs.push(Handoff { operand, holder, callee, from_end });
-                callee_type.params.iter().nth_back(from_end)?.convention
+                let convention = callee_type.params.iter().nth_back(from_end)?.convention;
+                let is_owned = convention == Convention::Owned;
+                self.uses.handoffs.push(Handoff { operand, holder, callee, is_owned, from_end });
+                convention
             }
         };
         let change = -i32::from(convention == Convention::Owned);
