@@ -53,8 +53,11 @@ pub struct Facts<'m> {
     pub summaries: &'m Summaries,
     /// The module's stage.
     pub stage: Stage,
-    cache: RefCell<Vec<(TypeId, Revision, Rc<dyn Any>)>>,
+    cache: RefCell<Vec<Kept>>,
 }
+
+/// An analysis, with its kind and the revision that it saw.
+type Kept = (TypeId, Revision, Rc<dyn Any>);
 
 impl Facts<'_> {
     /// The analysis of the function as it is now. A result that is held across an edit is not updated.

@@ -77,6 +77,7 @@ struct FormData {
     tokens: Box<[Token]>,
     callee_name: Option<Symbol>,
     operand_count: u32,
+    operands_before_last_block: u32,
     successor_count: u32,
     local_types: OnceLock<Box<[LocalType]>>,
     template: OnceLock<Template>,
@@ -102,14 +103,18 @@ impl Form {
         let matches = |other: &FormData| {
             other.mnemonic == mnemonic && *other.tokens == *tokens && other.callee_name == callee_name
         };
-        let count = |wanted: fn(&Piece) -> bool| tokens.iter().filter(|token| wanted(&token.piece)).count();
+        let operands = |tokens: &[Token]| {
+            tokens.iter().filter(|token| matches!(token.piece, Piece::Operand(_))).count() as u32
+        };
+        let is_block = |token: &Token| token.piece == Piece::Block;
         Self(FORMS.intern(&(mnemonic, tokens), matches, || FormData {
             opcode: Opcode::from_mnemonic(&mnemonic),
             mnemonic,
             tokens: tokens.into(),
             callee_name,
-            operand_count: count(|piece| matches!(piece, Piece::Operand(_))) as u32,
-            successor_count: count(|piece| *piece == Piece::Block) as u32,
+            operand_count: operands(tokens),
+            operands_before_last_block: operands(&tokens[..tokens.iter().rposition(is_block).unwrap_or(0)]),
+            successor_count: tokens.iter().filter(|token| is_block(token)).count() as u32,
             local_types: OnceLock::new(),
             template: OnceLock::new(),
         }))
@@ -225,17 +230,8 @@ impl Form {
     pub fn branch_arguments(self, index: usize) -> Range<usize> {
         match self.opcode() {
             Opcode::Br => 0..self.operand_count(),
-            Opcode::CondBr => {
-                let operands_before = |block: usize| {
-                    let mut blocks = 0;
-                    let pieces = self.pieces().take_while(|piece| {
-                        blocks += usize::from(*piece == Piece::Block);
-                        blocks <= block
-                    });
-                    pieces.filter(|piece| matches!(piece, Piece::Operand(_))).count()
-                };
-                operands_before(index)..operands_before(index + 1)
-            }
+            Opcode::CondBr if index == 0 => 1..self.0.operands_before_last_block as usize,
+            Opcode::CondBr => self.0.operands_before_last_block as usize..self.operand_count(),
             _ => 0..0,
         }
     }

@@ -127,7 +127,7 @@ impl<'a> FunctionPrinter<'a> {
         }
         out.text(" {\n");
         for line in effects {
-            out.text("[").text(&line).text("]\n");
+            out.text("[").text(line).text("]\n");
         }
         for block in function.blocks() {
             if Some(block) != function.entry() {
