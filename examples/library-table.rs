@@ -74,10 +74,12 @@ fn module_text(folder: &Path, module: &str) -> Result<String> {
     let print = |flags: &[&str]| {
         Command::new("sil-opt").args(["-module-name", module]).args(flags).arg(&file).output()
     };
-    // Before Swift 6.1 there is no such flag, and types are always printed.
     let mut output = print(&["-sil-print-types"]).context("sil-opt")?;
     if !output.status.success() {
-        output = print(&[])?;
+        // Swift 6.0 has no such flag, and its `_Concurrency` imports a C module that is not installed.
+        let shims = tempfile::tempdir()?;
+        std::fs::write(shims.path().join("module.modulemap"), "module SwiftConcurrencyInternalShims {}\n")?;
+        output = print(&["-I", &shims.path().to_string_lossy()])?;
     }
     ensure!(output.status.success(), "sil-opt failed: {}", String::from_utf8_lossy(&output.stderr));
     Ok(String::from_utf8(output.stdout)?)

@@ -122,6 +122,10 @@ impl Builder<'_> {
                     (actual, pattern) =
                         (array(actual)?, pattern.map_or(Some(None), |it| array(it).map(Some))?);
                 }
+                "sending" => {
+                    conventions = CONSUMED;
+                    marks.push(sym!("@sil_sending"));
+                }
                 "isolated" => marks.push(sym!("@sil_isolated")),
                 _ => return None,
             }

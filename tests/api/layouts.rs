@@ -144,6 +144,7 @@ fn stored_functions_and_metatypes_keep_the_representation_of_their_declaration()
             "(Int) -> ()",
             format!("{generic} <τ_0_0, τ_0_1> (@in_guaranteed τ_0_0) -> @out τ_0_1 for <Int, ()>"),
         ),
+        ("(sending T) -> ()", "Int", format!("{generic} <τ_0_0> (@sil_sending @in τ_0_0) -> () for <Int>")),
         ("T", "Int.Type", "@thick Int.Type".to_owned()),
         ("Int.Type?", "Int", "Optional<@thin Int.Type>".to_owned()),
     ] {
