@@ -78,8 +78,11 @@ impl Subject {
             return Ok(output);
         }
         verify(&output.module, &self.facts, "the output does not verify")?;
-        for (input, before) in INPUTS.into_iter().zip(&self.runs) {
-            let after = interpreter::run(&output.module, &self.facts, input, SLACK * before.steps);
+        for (index, (input, before)) in INPUTS.into_iter().zip(&self.runs).enumerate() {
+            if index > 0 && !before.events.contains(&Event::Asked) {
+                break;
+            }
+            let after = interpreter::run(&output.module, &self.facts, input, step_limit_after(before));
             compare(before, &after, pipeline)?;
         }
         Ok(output)
@@ -129,6 +132,10 @@ fn verify(module: &Module, facts: &ModuleFacts, kind: &'static str) -> Result<()
     verify_module(module, facts).first().map_or(Ok(()), |violation| fail(kind, format!("{violation:?}")))
 }
 
+fn step_limit_after(before: &Run) -> usize {
+    if before.steps == STEP_LIMIT { STEP_LIMIT } else { SLACK * before.steps }
+}
+
 fn compare(before: &Run, after: &Run, pipeline: &Pipeline) -> Result<(), Failure> {
     let has_any = |names: &[&str]| pipeline.iter().any(|pass| names.contains(&pass.name));
     if let Outcome::Fault(fault) = &after.outcome {
@@ -137,7 +144,7 @@ fn compare(before: &Run, after: &Run, pipeline: &Pipeline) -> Result<(), Failure
     let same = before.events.iter().zip(&after.events).take_while(|(one, other)| one == other).count();
     let (expected, found) = (before.events.get(same), after.events.get(same));
     let was_cut_off = before.outcome == Outcome::Unfinished && before.steps == STEP_LIMIT;
-    let is_cut_off = after.outcome == Outcome::Unfinished && after.steps == SLACK * before.steps;
+    let is_cut_off = after.outcome == Outcome::Unfinished && after.steps == step_limit_after(before);
     let agrees = match (expected, found) {
         (None, None) => {
             before.outcome == after.outcome || was_cut_off || before.outcome == Outcome::Endless && is_cut_off

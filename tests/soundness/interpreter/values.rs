@@ -35,7 +35,10 @@ impl<'m> Machine<'m> {
                 other => return fault(format!("{other:?} is not {}", name())),
             },
             StructElementAddr | TupleElementAddr | RefElementAddr => {
-                let whole = frame.address(inst, 0).or_else(|_| frame.allocation(inst).map(Address::of))?;
+                let whole = match form.opcode() {
+                    RefElementAddr => Address::of(frame.allocation(inst)?),
+                    _ => frame.address(inst, 0)?,
+                };
                 let (index, count) = self.position(frame, inst, name())?;
                 Datum::Address(whole.part(index, count))
             }
