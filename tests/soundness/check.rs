@@ -7,6 +7,7 @@ use sil_opt_rs::pipeline::{self, Options, Pass};
 use sil_opt_rs::text::{PrintOptions, module_to_string, read_one};
 use sil_opt_rs::verify::verify_module;
 
+use crate::enclosing::find_false_claim;
 use crate::interpreter::{self, Event, Outcome, Run};
 
 /// The seeds of the answers that a program gets, one for each run.
@@ -129,6 +130,9 @@ fn facts_of(module: &Module) -> ModuleFacts {
 }
 
 fn verify(module: &Module, facts: &ModuleFacts, kind: &'static str) -> Result<(), Failure> {
+    if let Some(claim) = module.functions().iter().find_map(|function| find_false_claim(function, facts)) {
+        return fail(kind, claim);
+    }
     verify_module(module, facts).first().map_or(Ok(()), |violation| fail(kind, format!("{violation:?}")))
 }
 

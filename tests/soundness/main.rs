@@ -3,6 +3,7 @@
 //! `SOUNDNESS_PROGRAMS=N` runs N programs through every pass, starting at the seed `SOUNDNESS_FIRST`.
 
 mod check;
+mod enclosing;
 mod generator;
 mod interpreter;
 mod random;
