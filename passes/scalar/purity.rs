@@ -47,8 +47,11 @@ fn is_removable_call(function: &Function, facts: &Facts, call: ApplySite) -> boo
     let returns =
         function.next_inst(call.inst).is_some_and(|next| function.opcode(next) != Opcode::Unreachable);
     returns
-        && plain_callee_type(facts, call)
-            .is_some_and(|ty| !takes_over_arguments(ty) && (makes_literal || !gives_ownership(ty)))
+        && plain_callee_type(facts, call).is_some_and(|ty| {
+            !takes_over_arguments(ty)
+                && !ty.params.iter().any(|it| it.convention.is_inout())
+                && (makes_literal || !gives_ownership(ty))
+        })
 }
 
 /// The declaration of the function that a call names with `function_ref`.

@@ -4,6 +4,7 @@ use super::super::purity::{direct_callee, gives_ownership, plain_callee_type, ta
 use crate::analysis::Facts;
 use crate::analysis::behavior::{Builtin, may_have_side_effects};
 use crate::ir::effects::EffectSet;
+use crate::ir::types::Convention;
 use crate::ir::{ApplySite, Function, Header, InstId, Opcode, Value};
 
 /// When operands count as the same.
@@ -114,4 +115,19 @@ fn is_repeatable_call(function: &Function, facts: &Facts, call: ApplySite) -> bo
 fn has_no_effects(caller: &Function, callee: &Header) -> bool {
     let harmless = EffectSet::COPY.when(caller.has_ownership() && callee.has_attribute("ossa"));
     callee.effects.side_effects().is_some_and(|effects| (effects.total() - harmless).is_empty())
+}
+
+/// Whether what a call finds in its indirect arguments is what an equal call found before. Even a `[readnone]`
+/// callee reads those.
+pub(super) fn sees_same_memory(function: &Function, facts: &Facts, earlier: InstId, later: InstId) -> bool {
+    const DISTANCE_LIMIT: usize = 32;
+    let Some(callee) = function.apply_site(later).and_then(|call| plain_callee_type(facts, call)) else {
+        return true;
+    };
+    let mut indirect = callee.params.iter().map(|it| it.convention).filter(|it| it.is_indirect()).peekable();
+    let following = std::iter::successors(function.next_inst(earlier), |&inst| function.next_inst(inst));
+    let ends_search = |&inst: &InstId| inst == later || may_have_side_effects(function, facts, inst);
+    indirect.peek().is_none()
+        || !indirect.any(Convention::is_consumed)
+            && following.take(DISTANCE_LIMIT).find(ends_search) == Some(later)
 }

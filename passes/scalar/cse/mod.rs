@@ -101,7 +101,11 @@ impl Walk<'_> {
         let Some(matching) = candidates::matching(function, facts, inst) else { return };
         let (earlier, slot) = self.available.find(function, facts, inst, matching);
         let is_usable = |&earlier: &InstId| {
-            function.results(earlier).iter().all(|&it| replace::can_be_named(function, facts, it, inst))
+            candidates::sees_same_memory(function, facts, earlier, inst)
+                && function
+                    .results(earlier)
+                    .iter()
+                    .all(|&it| replace::can_be_named(function, facts, it, inst))
         };
         let Some(earlier) = earlier.filter(is_usable) else { return slot.fill(inst) };
         let opened = function.form(inst).opened_type().zip(function.form(earlier).opened_type());

@@ -4,6 +4,33 @@ use super::super::purity::{defining_builtin, is_parameter, literal};
 use crate::analysis::{Cfg, Dominators, Facts};
 use crate::ir::{Block, Definition, Function, Inst, InstId, Opcode, Value};
 
+/// A counter that starts at no more than this takes over two billion rounds to overflow 32 bits.
+const SMALL_START: i128 = 1 << 16;
+/// How many values are followed back through block arguments.
+const SOURCE_LIMIT: usize = 16;
+
+/// The values that reach a block argument through `br` instructions alone, if there are only a few.
+pub(super) fn sources(function: &Function, facts: &Facts, value: Value) -> Option<Vec<Value>> {
+    let (mut seen, mut found, mut next) = (vec![value], Vec::new(), 0);
+    while let Some(&value) = seen.get(next) {
+        next += 1;
+        let Definition::Argument(block, index) = function.definition(value) else {
+            found.push(value);
+            continue;
+        };
+        let cfg = facts.get::<Cfg>(function);
+        cfg.predecessors(block).next()?;
+        for (count, source) in cfg.predecessors(block).enumerate() {
+            let Inst::Br { arguments, .. } = function.view(function.terminator(source)?) else { return None };
+            let passed = arguments.get(index as usize).filter(|_| count + seen.len() < SOURCE_LIMIT)?;
+            if !seen.contains(passed) {
+                seen.push(*passed);
+            }
+        }
+    }
+    Some(found)
+}
+
 /// A value without the one-field structs, such as `Int` and `Bool`, that it is put into or taken out of.
 fn unwrapped(function: &Function, mut value: Value) -> Value {
     // Two steps undo one wrapping, and the limit keeps a long chain cheap.
@@ -38,20 +65,20 @@ fn incremented_argument(function: &Function, sum: Value) -> Option<Value> {
     (is_phi && literal(function, step) == Some(1)).then_some(counter)
 }
 
-/// The addition that a `cond_fail` checks, if that only steps a counter for the next round of its loop.
+/// The addition that a `cond_fail` checks, if that only steps a wide counter up from a small number for the
+/// next round of a loop with a condition. Swift drops such a check with the counter.
 pub(super) fn checked_counter_step(function: &Function, facts: &Facts, check: InstId) -> Option<Value> {
     let sum = element_of(function, *function.operands(check).first()?, 1)?;
     let counter = incremented_argument(function, sum)?;
-    // A program may well count on a narrow counter's trap.
     let name = function.form(function.defining_inst(sum)?).string()?;
-    (name.ends_with("_Int32") || name.ends_with("_Int64")).then_some(())?;
-    let end =
-        function.terminator(function.block_of(check)).filter(|&end| function.opcode(end) == Opcode::Br)?;
-    let Definition::Argument(header, index) = function.definition(counter) else { return None };
-    let next = unwrapped(function, *function.operands(end).get(index as usize)?);
-    let goes_round = function.targets(end) == [header]
-        && facts.get::<Dominators>(function).dominates(header, function.block_of(check));
-    (goes_round && element_of(function, next, 0) == Some(sum)).then_some(sum)
+    let is_wide = name.ends_with("_Int32") || name.ends_with("_Int64");
+    let has_condition = function.successors(function.defining_block(counter)?).len() == 2;
+    let sources = sources(function, facts, counter)?.into_iter().map(|source| unwrapped(function, source));
+    let (steps, starts): (Vec<Value>, Vec<Value>) =
+        sources.partition(|&it| element_of(function, it, 0) == Some(sum));
+    let is_small =
+        |&start: &Value| literal(function, start).is_some_and(|it| (0..=SMALL_START).contains(&it));
+    (is_wide && has_condition && !steps.is_empty() && starts.iter().all(is_small)).then_some(sum)
 }
 
 /// Whether the edge from `latch` back to `header` can be taken only so many times in a row: each time adds

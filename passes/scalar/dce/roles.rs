@@ -1,9 +1,9 @@
 //! What makes each kind of instruction live.
 
 use super::super::purity::{is_removable, literal};
-use super::loops::checked_counter_step;
-use crate::analysis::{Cfg, Facts};
-use crate::ir::{Definition, Function, Inst, InstId, Opcode, StoreQualifier, Value};
+use super::loops::{checked_counter_step, sources};
+use crate::analysis::Facts;
+use crate::ir::{Function, Inst, InstId, Opcode, StoreQualifier, Value};
 
 /// When an instruction has to stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,27 +51,6 @@ fn is_trivial_object(function: &Function, facts: &Facts, value: Value) -> bool {
     ty.is_some_and(|ty| facts.types.layout(ty).is_trivial())
 }
 
-/// Whether a few branches show that a block argument never holds a real value.
 fn is_always_undef(function: &Function, facts: &Facts, value: Value) -> bool {
-    const LIMIT: usize = 16;
-    let mut pending = vec![value];
-    for _ in 0..LIMIT {
-        match pending.pop().map(|value| function.definition(value)) {
-            None => return true,
-            Some(Definition::Undef) => {}
-            Some(Definition::Argument(block, index)) if Some(block) != function.entry() => {
-                for source in facts.get::<Cfg>(function).predecessors(block).take(LIMIT) {
-                    let branch =
-                        function.terminator(source).filter(|&end| function.opcode(end) == Opcode::Br);
-                    let Some(&passed) = branch.and_then(|end| function.operands(end).get(index as usize))
-                    else {
-                        return false;
-                    };
-                    pending.push(passed);
-                }
-            }
-            Some(_) => return false,
-        }
-    }
-    false
+    sources(function, facts, value).is_some_and(|all| all.into_iter().all(|source| function.is_undef(source)))
 }
