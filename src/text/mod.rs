@@ -10,8 +10,7 @@ pub use read::{ReadError, ReadOptions, ReadPath, decode, read, read_one};
 use crate::ir::WrittenType;
 use crate::ir::types::Type;
 
-/// How deeply brackets may nest in one statement.
-pub const MAX_NESTING: usize = 20_000;
+pub use crate::ir::types::MAX_NESTING;
 
 /// The stack that a thread needs for input nested [`MAX_NESTING`] deep. Only what is used is ever touched.
 pub const STACK_SIZE: usize = 1 << 30;
