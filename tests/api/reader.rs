@@ -150,6 +150,7 @@ fn errors_point_at_their_cause() {
         ("  store undef undef : $*Int", "2:15: expected 'to' in 'store', found 'undef'"),
         ("  strong_retain", "2:16: expected a value in 'strong_retain', found the end of the line"),
         ("  %größe = load undef : $*Int, undef", "2:32: expected the end of the instruction in 'load'"),
+        ("  unreachable\n0(%0 : $Int):\n  unreachable", "3:3: expected the end"),
         ("  cond_br undef, bb0", "2:21: expected a block in 'cond_br'"),
         ("  %0 = tuple (undef : $Int]", "2:27: expected ')' or ','"),
         ("  %0 = metatype $Array<,>\n  unreachable", "2:24: malformed type"),
@@ -158,6 +159,7 @@ fn errors_point_at_their_cause() {
         let error = error_in(&in_function(body));
         assert!(error.starts_with(expected), "{body}\n{error}");
     }
+    assert!(error_in("sil_stage raw\nprose // func\n").starts_with("2:1: expected a SIL or Swift declaration"));
     assert!(error_in("sil_stage cooked\n").starts_with("1:11: expected 'raw', 'canonical' or 'lowered'"));
     assert!(error_in("struct S {\nsil @f : $() -> ()\n").starts_with("1:10: this '{' is never closed"));
     assert!(error_in("sil @f : $() -> () {\n  unreachable\n").starts_with("3:1: expected '}'"));

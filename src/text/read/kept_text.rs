@@ -37,7 +37,8 @@ const DECLARATION_KEYWORDS: [&str; 21] = [
 pub(super) fn starts_swift_declaration(line: &str) -> bool {
     let is_continuation =
         line.starts_with(['@', '#', '{', ':', '=', ',', '&', '<', ';']) || line.starts_with("->");
-    let words = line.split(|each: char| !each.is_alphanumeric() && each != '_');
+    let code = line.split("//").flat_map(|code| code.split("/*")).next().unwrap_or_default();
+    let words = code.split(|each: char| !each.is_alphanumeric() && each != '_');
     is_continuation
         || (line.starts_with(char::is_alphabetic)
             && words.take(8).any(|word| DECLARATION_KEYWORDS.contains(&word)))

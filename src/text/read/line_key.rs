@@ -43,6 +43,7 @@ impl LineKey {
         let word_end =
             (chunk.find(b' ') | chunk.find(b':') | chunk.find(b'(') | 1 << 16).trailing_zeros() as usize;
         if chunk.bytes.get(word_end) != Some(&b' ')
+            && !chunk.bytes[0].is_ascii_digit()
             && let Some(name) = Some(Name::at(text, start)).filter(is_label)
         {
             names.blocks.push(name);
