@@ -131,8 +131,9 @@ bb2:                                              // Preds: bb0
 }
 
 #[test]
-fn text_that_touches_a_type_reads_the_same_with_and_without_the_caches() {
+fn text_that_touches_a_type_or_a_string_reads_the_same_with_and_without_the_caches() {
     assert!(reprint(&in_function("  novel $Array<Int>x, $Pack{Int}y"), PrintOptions::default()).is_ok());
+    assert!(error_in("sil @f\":\"g : $() -> ()\n").contains("expected"));
     assert!(error_in(&in_function("  novel$@convention(thin) () -> ()")).contains("expected the end"));
 }
 
