@@ -39,6 +39,7 @@ pub(super) fn check(checker: &Checker) -> Uses {
         match function.opcode(inst) {
             Opcode::Struct | Opcode::Tuple => check_aggregate(checker, inst),
             Opcode::SwitchEnum | Opcode::CheckedCastBr => check_terminator_results(checker, inst),
+            Opcode::Borrowed => check_borrowed_argument(checker, inst),
             Opcode::AllocStack => check_borrow_destination(checker, inst),
             _ => {}
         }
@@ -100,6 +101,25 @@ fn check_terminator_results(checker: &Checker, inst: InstId) {
                 format_args!("forwards a value that is {expected} to an argument that is {kind}"),
             );
         }
+    }
+}
+
+/// A block argument has at most one `borrowed` instruction, whose result stands for it from there on.
+fn check_borrowed_argument(checker: &Checker, inst: InstId) {
+    let function = checker.function;
+    let phi = function.operands(inst)[0];
+    if function.argument(phi).is_none() {
+        return checker.require(inst, function.is_undef(phi), "needs a block argument as operand 0");
+    }
+    let is_alias = |operand| function.operand_index(operand) == 0;
+    let is_borrowed = |operand| function.opcode(function.user(operand)) == Opcode::Borrowed;
+    let first = function.uses(phi).find(|&operand| is_borrowed(operand) && is_alias(operand));
+    if first.is_some_and(|operand| function.user(operand) != inst) {
+        return checker.report_use(inst, phi, "is one of several for the same block argument");
+    }
+    for operand in function.uses(phi).filter(|&operand| !is_borrowed(operand)) {
+        let complaint = "uses a block argument instead of the result of its 'borrowed' instruction";
+        checker.report_use(function.user(operand), phi, complaint);
     }
 }
 
