@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::source::STANDARD_STREAM;
 
@@ -74,6 +74,42 @@ fn replace(path: &Path, write: impl FnOnce(Sink) -> io::Result<()>) -> io::Resul
     write(draft.as_file_mut())?;
     draft.persist(target)?;
     Ok(())
+}
+
+/// Checks that the report which `flag` asks for can be written, and would replace no SIL and none of `others`.
+/// A flag that is taken for a switch, as `sil-opt`'s `-stats-json` is, gets the first input as its value.
+pub fn check_report(flag: &str, path: &Path, others: &[&Path]) -> Result<()> {
+    if let Some(file) = replaced_file(path)
+        && (file.extension().is_some_and(|it| it == "sil")
+            || others.iter().any(|other| replaced_file(other).as_ref() == Some(&file)))
+    {
+        bail!("{flag} needs a file of its own to write to, and will not replace {}", path.display());
+    }
+    check_writable(path)
+}
+
+/// The one name of the file that writing to `path` would replace; `None` for a stream or a device.
+fn replaced_file(path: &Path) -> Option<PathBuf> {
+    let target = follow_links(path);
+    if path == STANDARD_STREAM || is_descriptor(&target) || target.exists() && !target.is_file() {
+        return None;
+    }
+    let target = std::path::absolute(target).ok()?;
+    let folder = target.parent()?;
+    Some(folder.canonicalize().unwrap_or_else(|_| folder.into()).join(target.file_name()?))
+}
+
+/// Fails as writing to `path` would for want of a folder or a permission, but changes nothing.
+fn check_writable(path: &Path) -> Result<()> {
+    let is_folder = path != STANDARD_STREAM && path.is_dir();
+    if !is_folder && replaced_file(path).is_none() {
+        return Ok(());
+    }
+    let stop = io::ErrorKind::Interrupted;
+    let attempt = replace(path, |_| Err(stop.into()));
+    attempt
+        .or_else(|error| if error.kind() == stop { Ok(()) } else { Err(error) })
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// The file that `path` names, which need not exist yet.

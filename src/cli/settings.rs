@@ -143,12 +143,12 @@ fn find_pass(name: &str) -> Result<&'static Pass<'static>, Unknown> {
 fn requests(matches: &ArgMatches) -> Result<Vec<Request>, Unknown> {
     let flags = passes::all().map(|pass| pass.name).chain(["passes"]);
     let uses = |flag| matches.indices_of(flag).into_iter().flatten().zip(values::<String>(matches, flag));
-    let mut names: Vec<_> = flags.flat_map(uses).filter(|(_, name)| !name.is_empty()).collect();
+    let mut names: Vec<_> = flags.flat_map(uses).filter(|(_, name)| !name.trim().is_empty()).collect();
     names.sort();
     let request = |name: &str| {
         if name == "default" { Ok(Request::Default) } else { find_pass(name).map(Request::Pass) }
     };
-    names.iter().map(|(_, name)| request(name)).collect()
+    names.iter().map(|(_, name)| request(name.trim())).collect()
 }
 
 /// The passes that a debugging flag names. As in `sil-opt`, a part of a name will do, and a name
@@ -156,7 +156,11 @@ fn requests(matches: &ArgMatches) -> Result<Vec<Request>, Unknown> {
 fn passes_named_by(matches: &ArgMatches, flag: &str, warnings: &mut Vec<String>) -> Vec<&'static str> {
     let mut named = Vec::new();
     for name in values::<String>(matches, flag) {
-        let is_part = |pass: &&Pass| !name.is_empty() && names_of(pass).any(|whole| whole.contains(&name));
+        // `sil-opt` also takes a pass's class name, such as `AllocBoxToStack`.
+        let letters = |name: &str| name.trim().replace('-', "").to_lowercase();
+        let part = letters(&name);
+        let is_part =
+            |pass: &&Pass| !part.is_empty() && names_of(pass).any(|whole| letters(whole).contains(&part));
         match find_pass(&name) {
             Ok(pass) => named.push(pass.name),
             Err(unknown) if !passes::all().any(|pass| is_part(&pass)) => {

@@ -89,3 +89,25 @@ fn text_in_a_graph_stays_text() {
     sandbox.write("odd.sil", &TWO_FUNCTIONS.replace("first()", r#""]; x\N &lt;"#));
     assert_has(&sandbox.run("odd.sil -cfg-dot").out, &[r#"label="\"]; x\\N &amp;lt;";"#]);
 }
+
+#[test]
+fn a_pass_can_be_named_as_in_the_compilers_dumps() {
+    assert_eq!(banners("-sil-print-before=CSE"), banners("-sil-print-before=cse"));
+    let printed = Sandbox::new().run("app.sil -allocbox-to-stack -sil-disable-pass=AllocBoxToStack");
+    assert_eq!((printed.out.matches("= alloc_box").count(), printed.err.as_str()), (3, ""));
+}
+
+#[test]
+fn a_symbol_may_keep_its_at_sign() {
+    assert_eq!(banners("-sil-print-before=cse -sil-print-function=@a"), ["before #6, pass cse"]);
+}
+
+#[test]
+fn a_dump_without_ownership_gets_the_canonical_pipeline() {
+    let sandbox = Sandbox::new();
+    let dump = sandbox.run("two.sil -dce -sil-print-before=dce -o /dev/null").err;
+    sandbox.write("late.sil", &dump);
+    sandbox.write("early.sil", &dump.replace("sil @", "sil [ossa] @"));
+    let literals = |file| sandbox.run(&format!("{file} -passes=default")).out.matches("literal").count();
+    assert_eq!((literals("late.sil"), literals("early.sil")), (2, 6));
+}

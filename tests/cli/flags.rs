@@ -130,3 +130,25 @@ fn colour_follows_the_environment() {
     assert!(has_colour(&["CLICOLOR_FORCE"]));
     assert!(!has_colour(&["CLICOLOR_FORCE", "NO_COLOR"]));
 }
+
+#[test]
+fn a_misplaced_word_stops_the_run_with_advice() {
+    let sandbox = Sandbox::new();
+    for (arguments, advice) in [
+        ("two.sil -passes cse dce", "-passes=dce"),
+        ("two.sil -cse -remarks cse", "-remarks=cse"),
+        ("-j 2 test two.sil", "first argument"),
+        ("two.sil -O", "-passes=default"),
+        ("test", "sil-opt-rs test"),
+    ] {
+        let printed = sandbox.fail(arguments);
+        assert_has(&printed.err, &[advice]);
+        assert_eq!(printed.out, "");
+    }
+}
+
+#[test]
+fn a_list_of_passes_may_have_spaces() {
+    let sandbox = Sandbox::new();
+    assert_eq!(sandbox.run("two.sil '-passes=cse, dce'").out, sandbox.run("two.sil -cse -dce").out);
+}

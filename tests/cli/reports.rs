@@ -97,3 +97,34 @@ fn a_dump_precedes_the_sil() {
     assert_has(&dump, &["Escape information for"]);
     assert_eq!(sandbox.run("app.sil -escape-dump").out, dump + &sandbox.run("app.sil").out);
 }
+
+#[test]
+fn a_report_replaces_no_input_and_no_other_output() {
+    let sandbox = Sandbox::new();
+    let text = sandbox.read("two.sil");
+    sandbox.write("input.txt", &text);
+    for arguments in [
+        "-stats-json two.sil app.sil",
+        "-remarks-json two.sil",
+        "input.txt -stats-json sil/../input.txt",
+        "app.sil -stats-json out -o ./out",
+        "app.sil -stats-json out -remarks-json out",
+        "test --junit two.sil app.sil",
+    ] {
+        assert_has(&sandbox.fail(arguments).err, &["needs a file of its own"]);
+    }
+    assert_eq!([sandbox.read("two.sil"), sandbox.read("input.txt")], [text.clone(), text]);
+    assert_has(&sandbox.run("two.sil -stats-json - -remarks-json -").out, &["sil @b", "total", "remarks"]);
+}
+
+#[test]
+fn a_report_that_cannot_be_written_leaves_the_output_as_it_was() {
+    let sandbox = Sandbox::new();
+    let (text, files) = (sandbox.read("two.sil"), sandbox.list(""));
+    for report in ["missing/stats.json", "sil"] {
+        let printed = sandbox.fail(&format!("two.sil -cse -o two.sil -stats-json {report}"));
+        assert_has(&printed.err, &["cannot write", report]);
+    }
+    sandbox.fail("bad.sil -stats-json stats.json");
+    assert_eq!((sandbox.read("two.sil"), sandbox.list("")), (text, files));
+}

@@ -63,7 +63,9 @@ impl FunctionFilter {
 }
 
 fn alternatives(lists: &[String]) -> impl Iterator<Item = &str> {
-    lists.iter().flat_map(|list| list.split(',').chain([list.as_str()])).filter(|name| !name.is_empty())
+    let names = lists.iter().flat_map(|list| list.split(',').chain([list.as_str()]));
+    // A symbol that is copied from SIL or from a diagnostic comes with its `@`.
+    names.flat_map(|name| name.strip_prefix('@').into_iter().chain([name])).filter(|name| !name.is_empty())
 }
 
 /// Says so if the functions asked for are not in a run's only file, since then nothing is shown.

@@ -52,7 +52,7 @@ pub fn parse(arguments: &[OsString]) -> Result<Parsed> {
     let command = command();
     let subcommand = arguments.first().and_then(|name| command.find_subcommand(name));
     let arguments = with_two_dashes(arguments, subcommand.unwrap_or(&command))?;
-    match command.no_binary_name(true).try_get_matches_from(arguments) {
+    match command.no_binary_name(true).bin_name("sil-opt-rs").try_get_matches_from(arguments) {
         Ok(matches) => Ok(Parsed::Matches(matches)),
         Err(error) if error.use_stderr() => {
             Err(anyhow!("{}", error.to_string().trim_start_matches("error: ").trim_end()))
@@ -81,8 +81,7 @@ fn with_two_dashes(arguments: &[OsString], command: &Command) -> Result<Vec<OsSt
         let mut spelled = OsString::from(if flag.is_some() && !text.starts_with("--") { "-" } else { "" });
         spelled.push(&argument);
         let Some(found) = flag.or(short) else {
-            let known = command.get_arguments().flat_map(long_names);
-            return Err(Unknown::new("flag or pass", "-", name, known));
+            return Err(unknown_flag(name, command));
         };
         let is_joined = has_value || (flag.is_none() && name.len() > 1);
         let needs_value = found.get_action().takes_values() && found.get_num_args().is_none();
@@ -90,6 +89,14 @@ fn with_two_dashes(arguments: &[OsString], command: &Command) -> Result<Vec<OsSt
         rewritten.extend(if needs_value && !is_joined { rest.next() } else { None });
     }
     Ok(rewritten)
+}
+
+fn unknown_flag(name: &str, command: &Command) -> Unknown {
+    let mut unknown = Unknown::new("flag or pass", "-", name, command.get_arguments().flat_map(long_names));
+    if matches!(name, "default" | "O" | "Osize" | "Onone" | "diagnostics") {
+        unknown.advice = "the only pipeline here is -passes=default".to_owned();
+    }
+    unknown
 }
 
 /// Whether `-name` is the short flag `-letter`. Only `-IDIR`, `-FDIR` and `-jN` join their value,

@@ -6,8 +6,10 @@ use anyhow::{Context, Result, bail};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
+use crate::cli::output;
 use crate::cli::settings::Settings;
 use crate::cli::source::{Found, STANDARD_STREAM, find_files};
+use crate::passes;
 
 /// One input and its output.
 pub struct Job {
@@ -40,13 +42,39 @@ impl Plan {
         {
             bail!("with several inputs, -o names a folder, and {} is a file", output.display());
         }
+        inputs.iter().try_for_each(|input| check_not_misplaced(input))?;
         let files = find_inputs(inputs, folder)?;
-        let jobs = match folder {
+        let jobs: Vec<Job> = match folder {
             Some(folder) => place_in(folder, files, settings.cfg_dot)?,
             None => files.into_iter().map(|file| Job { input: file.path, output: output.clone() }).collect(),
         };
+        check_reports(settings, &jobs)?;
         Ok(Self { jobs, is_batch })
     }
+}
+
+/// A word that names no file may be a pass or a command in the wrong place. Going on would run another job.
+fn check_not_misplaced(input: &Path) -> Result<()> {
+    match input.to_str().filter(|_| !input.exists()) {
+        Some(name) if name == "default" || passes::find(name).is_some() => {
+            bail!("there is no file '{name}'; write -passes={name} to run it, or -remarks={name} for remarks")
+        }
+        Some(name @ ("test" | "completions")) => {
+            bail!("there is no file '{name}'; as a command, it must be the first argument")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Reports are written last, so what is wrong with their paths must show before any SIL is replaced.
+fn check_reports(settings: &Settings, jobs: &[Job]) -> Result<()> {
+    let mut taken: Vec<&Path> = jobs.iter().flat_map(|job| [&*job.input, &*job.output]).collect();
+    for (flag, path) in [("-stats-json", &settings.stats_json), ("-remarks-json", &settings.remarks_json)] {
+        let Some(path) = path else { continue };
+        output::check_report(flag, path, &taken)?;
+        taken.push(path);
+    }
+    Ok(())
 }
 
 /// Each file once. Results of an earlier run that lie inside an input folder are not inputs.

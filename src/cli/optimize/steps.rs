@@ -12,7 +12,7 @@ use crate::cli::diagnostic;
 use crate::cli::report::{Census, FileReport};
 use crate::cli::settings::Settings;
 use crate::cli::source::Source;
-use crate::ir::{Function, Module};
+use crate::ir::{Function, Module, Stage};
 use crate::pipeline::{self, Options, Pass, PipelineError, Report};
 use crate::verify::{Violation, verify_module};
 
@@ -36,7 +36,7 @@ pub fn run(module: &mut Module, facts: &mut ModuleFacts, mut around: Surrounding
     if settings.verify_passes {
         module.functions_mut().iter_mut().for_each(Function::clear_other_spellings);
     }
-    let passes = settings.passes(module.stage);
+    let passes = settings.passes(stage_for_pipeline(module));
     let options = Options { print: settings.options.print.for_module(module), ..settings.options.clone() };
     let reports = if settings.looks_between_passes() {
         around.run_one_by_one(module, facts, &passes, &options)?
@@ -48,6 +48,12 @@ pub fn run(module: &mut Module, facts: &mut ModuleFacts, mut around: Surrounding
     };
     around.report.add_remarks(module, &passes, reports);
     Ok(())
+}
+
+/// A pass dump names no stage. Its function has been through the mandatory passes if it has lost its ownership.
+fn stage_for_pipeline(module: &Module) -> Stage {
+    let is_late = module.is_fragment && !module.functions().iter().any(Function::has_ownership);
+    if is_late { Stage::Canonical } else { module.stage }
 }
 
 impl Surroundings<'_, '_> {

@@ -44,7 +44,11 @@ impl Tally {
 
 pub(super) fn run(matches: &ArgMatches, console: &mut Console) -> Result<()> {
     let (color, updates) = (console.out_color, is_on(matches, "update"));
-    let results = progress::map(find_tests(&values(matches, "paths"))?, "testing", console, |path| {
+    let (tests, junit) = (find_tests(&values(matches, "paths"))?, matches.get_one::<PathBuf>("junit"));
+    if let Some(path) = junit {
+        output::check_report("--junit", path, &tests.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    }
+    let results = progress::map(tests, "testing", console, |path| {
         let result = if updates {
             update::run(&path, color)
         } else {
@@ -52,7 +56,7 @@ pub(super) fn run(matches: &ArgMatches, console: &mut Console) -> Result<()> {
         };
         TestResult { transcripts: Vec::new(), ..result }
     });
-    if let Some(path) = matches.get_one::<PathBuf>("junit") {
+    if let Some(path) = junit {
         output::write_to(path, console.out, |sink| junit::write(&results, sink))?;
     }
     let Tally { passed, failed, skipped } = Tally::of(&results);
