@@ -53,7 +53,10 @@ impl Policy for Sequence {
         round.check_pools(pair)?;
         let Some(obstacle) = round.use_after_decrement(pair, |_| true) else { return Ok(()) };
         let is_surrounded = round.is_held(pair.root(), pair) || self.is_held_to_the_end(round, pair);
-        if is_surrounded && round.is_balanced(pair) { Ok(()) } else { Err(obstacle) }
+        let is_counted =
+            || round.hands_over(pair) && pair.find(|span| round.survey.first_count_check(span)).is_some();
+        let is_safe = is_surrounded && round.is_balanced(pair) && !round.spends_leak(pair) && !is_counted();
+        if is_safe { Ok(()) } else { Err(obstacle) }
     }
 }
 
@@ -105,7 +108,7 @@ fn frozen_releases(round: &Round, argument: Value) -> FxHashSet<InstId> {
 fn is_guaranteed(survey: &Survey, root: Value) -> bool {
     let function = survey.function;
     let argument = match function.defining_inst(root).map(|inst| function.view(inst)) {
-        Some(Inst::Load { address, .. }) => match Storage::of(function, address) {
+        Some(Inst::Load { address, .. }) => match Storage::owning(function, address) {
             Storage::Argument(argument) => argument,
             _ => return false,
         },

@@ -40,6 +40,9 @@ impl<'a> Keepers<'a> {
 
     /// Whether the root of a pair has another reference from the first gain to the last loss.
     pub fn keep_alive(&self, round: &Round, pair: &Pair) -> bool {
+        if round.hands_over(pair) || round.spends_leak(pair) {
+            return false;
+        }
         let mut value = pair.root();
         for _ in 0..MAX_OWNERS {
             if round.is_held(value, pair) {
@@ -64,7 +67,7 @@ impl<'a> Keepers<'a> {
         }
         let load = function.defining_inst(root)?;
         let Inst::Load { address, .. } = function.view(load) else { return None };
-        match Storage::of(function, address) {
+        match Storage::owning(function, address) {
             Storage::Argument(slot) if argument_convention(function, facts, slot)?.is_guaranteed() => {
                 Some(Link::Kept)
             }

@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::events::{Change, Event};
+use super::handovers;
 use super::matching::{Matching, match_events};
 use super::pair::{Held, Pair, Segment};
 use super::survey::Survey;
@@ -40,6 +41,7 @@ pub struct Round<'r, 'a> {
     roots: IndexMap<Value, (Matching, OnceCell<Held>), FxBuildHasher>,
     stray_retains: Marks,
     stray_losses: OnceCell<Marks>,
+    handovers: OnceCell<Marks>,
 }
 
 impl<'r, 'a> Round<'r, 'a> {
@@ -52,6 +54,7 @@ impl<'r, 'a> Round<'r, 'a> {
             roots: IndexMap::default(),
             stray_retains: Marks::default(),
             stray_losses: OnceCell::new(),
+            handovers: OnceCell::new(),
         };
         // The roots that are retained come first, and so get the budget.
         for is_retained in [true, false].into_iter().filter(|&retained| retained || needs_every_root) {
@@ -92,6 +95,10 @@ impl<'r, 'a> Round<'r, 'a> {
         self.stray_losses.get_or_init(|| Marks(losses.map(|event| event.moment).collect())).first(span)
     }
 
+    pub(super) fn handovers(&self) -> &Marks {
+        self.handovers.get_or_init(|| handovers::find(self))
+    }
+
     /// The pairs of retains and releases, inner ones first.
     pub(super) fn candidates(&self) -> Vec<&Pair> {
         let mut pairs: Vec<&Pair> = self.pairs().filter(|pair| pair.is_explicit()).collect();
@@ -126,8 +133,10 @@ impl<'r, 'a> Round<'r, 'a> {
             is_chosen(segment).then(|| survey.first_decrement(segment.span.clone(), pair.root()))?
         };
         // A later decrement in a segment is a use after the first, so only the first is tested on its own.
-        let at_once =
-            pair.segments.iter().filter_map(decrement).find(|&moment| survey.decrements_and_uses(moment));
+        // On a path that never returns, it may spend the pair's reference and run the rest of the program.
+        let at_once = pair.segments.iter().find_map(|segment| {
+            decrement(segment).filter(|&moment| segment.may_leak || survey.decrements_and_uses(moment))
+        });
         let found = at_once.map(|moment| (moment, moment));
         let (cause, effect) =
             found.or_else(|| pair.find_sequence(decrement, |span| survey.first_use(span)))?;

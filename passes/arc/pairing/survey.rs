@@ -12,7 +12,7 @@ use super::matching::Reach;
 use super::stretches::Stretches;
 use super::timeline::{Marks, Moment, Timeline};
 use crate::analysis::alias::{Exposure, may_decrement, may_use_after_decrement, may_use_object};
-use crate::analysis::behavior::{Builtin, called_function};
+use crate::analysis::behavior::{Builtin, called_function, reads_reference_count};
 use crate::analysis::calls::{is_address, is_plain_data};
 use crate::analysis::refcount::{EmptyEnums, RcIdentity};
 use crate::analysis::{Cfg, DeadEnds, Facts};
@@ -116,6 +116,14 @@ impl<'a> Survey<'a> {
         let matters =
             |moment| self.timeline.inst(moment).is_some_and(|inst| self.exposure.may_reach(inst, root));
         self.decrements.borrow().first_that(span, matters)
+    }
+
+    /// The first uniqueness check in a range.
+    pub fn first_count_check(&self, span: Range<Moment>) -> Option<Moment> {
+        let is_check = |moment| {
+            self.timeline.inst(moment).is_some_and(|inst| reads_reference_count(self.function, inst))
+        };
+        self.decrements.borrow().first_that(span, is_check)
     }
 
     /// The first instruction in a range that may need an object to be alive.

@@ -38,7 +38,18 @@ pub enum Storage {
 
 impl Storage {
     /// The storage that an address is in.
-    pub fn of(function: &Function, mut address: Value) -> Self {
+    pub fn of(function: &Function, address: Value) -> Self {
+        Self::behind(function, address, is_address_projection)
+    }
+
+    /// The storage that owns the references at an address. Memory that is seen as another type may own none.
+    pub fn owning(function: &Function, address: Value) -> Self {
+        Self::behind(function, address, |step| {
+            is_address_projection(step) && step != Opcode::UncheckedAddrCast
+        })
+    }
+
+    fn behind(function: &Function, mut address: Value, is_step: impl Fn(Opcode) -> bool) -> Self {
         for _ in 0..MAX_PROJECTIONS {
             let inst = match function.definition(address) {
                 Definition::Result(inst, _) => inst,
@@ -61,7 +72,7 @@ impl Storage {
                         is_immutable: function.form(inst).has_attribute("immutable"),
                     };
                 }
-                (_, Some(base)) if is_address_projection(function.opcode(inst)) => address = base,
+                (_, Some(base)) if is_step(function.opcode(inst)) => address = base,
                 _ => break,
             }
         }
