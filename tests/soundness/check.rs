@@ -16,7 +16,7 @@ const STEP_LIMIT: usize = 4000;
 /// How many times as many steps the output may take, as when aggregates are lowered.
 const SLACK: usize = 8;
 
-/// The passes that may free an object sooner, as Swift allows once its last use is past.
+/// The passes that may give up a reference sooner, as Swift allows once its last use is past.
 const SHORTEN_LIFETIMES: &[&str] = &["arc-seq", "arc-loop-opts"];
 /// The passes that may free the captures of a closure in another order, which Swift leaves open.
 const REORDER_DEATHS: &[&str] = &["allocbox-to-stack", "mandatory-allocbox-to-stack"];
@@ -154,7 +154,11 @@ fn compare(before: &Run, after: &Run, pipeline: &Pipeline) -> Result<(), Failure
             before.outcome == after.outcome || was_cut_off || before.outcome == Outcome::Endless && is_cut_off
         }
         // A `deinit` that runs sooner may change all that follows, so from here on only memory is checked.
-        (_, Some(Event::Died(_))) if has_any(SHORTEN_LIFETIMES) => true,
+        (_, Some(Event::Died(_))) | (Some(Event::Unique(false)), Some(Event::Unique(true)))
+            if has_any(SHORTEN_LIFETIMES) =>
+        {
+            true
+        }
         (Some(Event::Died(_)), Some(Event::Died(_))) if has_any(REORDER_DEATHS) => true,
         (None, Some(_)) => was_cut_off,
         (Some(_), None) => was_cut_off && is_cut_off,

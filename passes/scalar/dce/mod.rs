@@ -32,7 +32,11 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     let has_branches = function.blocks().nth(1).is_some();
     let mut blocks_removed = 0;
     if has_branches {
-        blocks_removed += remove_unreachable_blocks(function, &facts.get::<Cfg>(function));
+        let cfg = facts.get::<Cfg>(function);
+        if uses_unreachable_value(function, &cfg) {
+            return;
+        }
+        blocks_removed += remove_unreachable_blocks(function, &cfg);
     }
     let ownership = Ownership::new(facts);
     let live = mark::find_live(function, facts, &ownership, cx.report);
@@ -42,4 +46,14 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
         blocks_removed += remove_unreachable_blocks(function, &facts.get::<Cfg>(function));
     }
     cx.report.count("blocks removed", blocks_removed);
+}
+
+/// Whether code that can run uses a value from a block that cannot, as only invalid SIL does.
+fn uses_unreachable_value(function: &Function, cfg: &Cfg) -> bool {
+    function.blocks().filter(|&block| !cfg.is_reachable(block)).any(|block| {
+        let results = function.block_insts(block).flat_map(|inst| function.results(inst)).copied();
+        let mut users =
+            function.argument_values(block).chain(results).flat_map(|value| function.users(value));
+        users.any(|user| cfg.is_reachable(function.block_of(user)))
+    })
 }

@@ -3,7 +3,7 @@
 use sil_opt_rs::ir::{Inst, InstId, Opcode, Symbol};
 
 use super::heap::{Datum, Kind, State};
-use super::{Address, Frame, Machine, Step, fault};
+use super::{Address, Event, Frame, Machine, Step, fault};
 
 impl<'m> Machine<'m> {
     pub(super) fn access_memory(&mut self, frame: &mut Frame<'m>, inst: InstId) -> Step<Datum> {
@@ -29,7 +29,11 @@ impl<'m> Machine<'m> {
             },
             CopyValue | StrongRetain | RetainValue => self.copy(frame.operand(inst, 0)),
             IsUnique => match self.heap.read(&frame.address(inst, 0)?)?.references()[..] {
-                [id] => Ok(Datum::Int((self.heap.get(id)?.count == 1).into())),
+                [id] => {
+                    let is_unique = self.heap.get(id)?.count == 1;
+                    self.events.push(Event::Unique(is_unique));
+                    Ok(Datum::Int(is_unique.into()))
+                }
                 _ => Ok(Datum::Int(0)),
             },
             _ => self.change_memory(frame, inst).map(|()| Datum::Undef),

@@ -21,6 +21,8 @@ pub enum Event {
     Printed(i64),
     /// The program has asked for input.
     Asked,
+    /// What `is_unique` has answered.
+    Unique(bool),
     /// The last reference to the object with this number is gone.
     Died(usize),
 }
