@@ -5,6 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Facts;
+use crate::analysis::calls::may_hold_address;
 use crate::analysis::escape::{Direction, EscapePath, EscapeWalker, OnUse, Visitor};
 use crate::ir::effects::Path;
 use crate::ir::types::Convention;
@@ -52,9 +53,11 @@ struct Handlers<'a> {
 
 impl Visitor for Handlers<'_> {
     fn visit_use(&mut self, operand: Use, path: EscapePath) -> OnUse {
-        // A callee that only borrows the object itself has no reference to give up.
+        // A callee that only borrows the object itself has no reference to give up. A path does not tell that
+        // from borrowing the address of a variable, which the callee can overwrite.
         let is_borrowed = !path.projection.may_be_indirect()
-            && self.facts.passing(self.function, operand) == Some(Convention::Guaranteed);
+            && self.facts.passing(self.function, operand) == Some(Convention::Guaranteed)
+            && !may_hold_address(self.function, self.facts, self.function.used_value(operand));
         if !is_borrowed {
             self.found.insert(self.function.user(operand));
         }

@@ -14,4 +14,4 @@ pub(super) use dispatch::Dispatch;
 pub use effects::{CallEffects, call_effects, possible_effects};
 pub use graph::CallGraph;
 pub use objects::{allocated_class, destroyed_type, destroyed_value};
-pub use values::{class_of, is_address, is_plain_data, whole_path};
+pub use values::{class_of, is_address, is_plain_data, may_hold_address, whole_path};

@@ -7,6 +7,9 @@ use crate::ir::effects::Path;
 use crate::ir::types::{DeclKind, Representation, Type, TypeKind};
 use crate::ir::{Function, Value};
 
+/// How many different types a value may be made of before it is taken to hold an address.
+const MAX_PART_TYPES: usize = 64;
+
 /// Whether a value is known to be an address.
 pub fn is_address(function: &Function, facts: &Facts, value: Value) -> bool {
     match function.written_type(value) {
@@ -39,13 +42,22 @@ pub fn is_plain_data(function: &Function, facts: &Facts, value: Value) -> bool {
                 let known = &facts.summaries.dispatch.plain_types;
                 let cached = known.get(&ty).map(|answer| *answer);
                 cached.unwrap_or_else(|| {
-                    let answer = holds_no_pointer(facts, ty);
+                    let answer = is_made_of(facts, ty, usize::MAX, is_plain_leaf);
                     known.insert(ty, answer);
                     answer
                 })
             }
             _ => is_plain_leaf(ty),
         }
+}
+
+/// Whether a value may be an address, or hold one outside of any object, as a pointer or in a closure.
+pub fn may_hold_address(function: &Function, facts: &Facts, value: Value) -> bool {
+    let is_leaf =
+        |ty: Type| is_plain_leaf(ty) || (ty.as_function().is_none() && facts.types.layout(ty).is_reference());
+    facts
+        .value_type(function, value)
+        .is_none_or(|ty| ty.is_address() || !is_made_of(facts, ty.unwrapped(), MAX_PART_TYPES, is_leaf))
 }
 
 fn is_plain_leaf(ty: Type) -> bool {
@@ -57,13 +69,17 @@ fn is_plain_leaf(ty: Type) -> bool {
     }
 }
 
-/// The answer is shared by all functions, so it is worked out without any one's generic signature.
-fn holds_no_pointer(facts: &Facts, ty: Type) -> bool {
+/// Whether a type's fields and payloads all end in leaves, within `limit` different types.
+/// An answer may be shared by all functions, so members are found without any one's generic signature.
+fn is_made_of(facts: &Facts, ty: Type, limit: usize, is_leaf: impl Fn(Type) -> bool) -> bool {
     let types = facts.types.module().global();
     let (mut pending, mut seen) = (vec![ty], FxHashSet::default());
     while let Some(ty) = pending.pop() {
-        if !seen.insert(ty) || is_plain_leaf(ty) {
+        if is_leaf(ty) || !seen.insert(ty) {
             continue;
+        }
+        if seen.len() > limit {
+            return false;
         }
         if let Some(fields) = types.fields(ty) {
             pending.extend(fields.iter().map(|field| field.ty));
