@@ -8,7 +8,8 @@ use crate::analysis::behavior::{
     Builtin, is_on_stack_closure, may_release, may_suspend, memory_behavior, preserves_reference_identity,
 };
 use crate::analysis::calls::{
-    call_effects, class_of, destroyed_value, destructors, is_address, possible_effects, whole_path,
+    call_effects, class_of, destroyed_value, destructors, is_address, looks_readonly, possible_effects,
+    whole_path,
 };
 use crate::analysis::escape::{Direction, EscapeGraph, EscapePath, EscapeWalker, Flow, OnUse, Visitor};
 use crate::ir::effects::{ArgumentEffects, EffectSet, Path, SideEffects};
@@ -33,8 +34,16 @@ impl Inference for SideEffectInference {
     fn infer(function: &Function, facts: &Facts) -> Effects {
         let flow = Flow::new(function, facts);
         let (graph, walker) = (EscapeGraph::new(function, facts), EscapeWalker::new(function, facts));
-        let mut body = Body { function, facts, ledger: Ledger::new(&flow), graph, walker };
+        let mut body = Body {
+            function,
+            facts,
+            ledger: Ledger::new(&flow),
+            graph,
+            walker,
+            silently_released: Vec::new(),
+        };
         function.insts().for_each(|inst| body.add_instruction(inst));
+        body.add_silent_releases();
         body.add_untraced(&flow);
         let mut effects = body.ledger.effects;
         effects.global = effects.global & function.header().allowed_effects();
@@ -62,6 +71,8 @@ struct Body<'a> {
     ledger: Ledger<'a>,
     graph: EscapeGraph<'a>,
     walker: EscapeWalker<'a>,
+    /// What callees may release without listing it.
+    silently_released: Vec<Value>,
 }
 
 impl Body<'_> {
@@ -189,10 +200,23 @@ impl Body<'_> {
         if site.is_call() || function.result(site.inst).is_none_or(&mut may_be_called) {
             let effects = call_effects(function, facts, site.inst);
             self.add_global(effects.global);
+            self.silently_released.extend(effects.silently_released);
             site.arguments
                 .iter()
                 .zip(effects.arguments)
                 .for_each(|(&value, each)| self.ledger.add_at(value, each));
+        }
+    }
+
+    /// A function that writes nothing can give up only the references that it is handed, and its callers
+    /// expect that of one that looks `[readonly]`. Any other must list the releases.
+    fn add_silent_releases(&mut self) {
+        if looks_readonly(&self.ledger.effects) {
+            return;
+        }
+        for value in std::mem::take(&mut self.silently_released) {
+            self.add_global(EffectSet::DESTROY);
+            self.add_to_count(value, EffectSet::DESTROY);
         }
     }
 

@@ -9,11 +9,10 @@ pub use exposure::Exposure;
 pub use storage::{Storage, is_address_projection};
 
 use super::Facts;
-use super::behavior::{called_function, may_release, may_suspend, memory_behavior, reads_reference_count};
+use super::behavior::{may_release, may_suspend, memory_behavior, reads_reference_count};
 use super::calls::{call_effects, is_address, is_plain_data};
 use super::refcount::is_trivial;
-use crate::ir::effects::EffectSet;
-use crate::ir::types::{Convention, Representation};
+use crate::ir::types::Representation;
 use crate::ir::{ApplySite, Function, InstId, MemoryBehavior, Opcode, Value};
 
 /// How many wrappers around a pointer are looked through before it is taken to point into an object.
@@ -33,25 +32,9 @@ pub fn may_decrement(function: &Function, facts: &Facts, inst: InstId) -> bool {
         _ => None,
     };
     match call {
-        Some(call) => {
-            call_effects(function, facts, call).total().has_any(EffectSet::DESTROY)
-                || consumes_unseen(function, facts, call)
-        }
+        Some(call) => call_effects(function, facts, call).may_release(),
         None => may_release(function, facts, inst),
     }
-}
-
-/// Whether a `[readonly]` or `[readnone]` callee is handed a reference. Those attributes are written by hand and
-/// don't stop it from releasing what it owns, as `Dictionary(dictionaryLiteral:)` does.
-fn consumes_unseen(function: &Function, facts: &Facts, call: InstId) -> bool {
-    let callee = function.apply_site(call).and_then(|site| called_function(function, site.callee));
-    let is_consumed = |operand| {
-        matches!(facts.passing(function, operand), Some(Convention::Owned | Convention::In))
-            && !is_plain_data(function, facts, function.used_value(operand))
-    };
-    callee.and_then(|name| facts.summaries.function(name)).is_some_and(|callee| {
-        ["readonly", "readnone"].iter().any(|attribute| callee.header.has_attribute(attribute))
-    }) && function.operand_uses(call).any(is_consumed)
 }
 
 fn synchronizes(function: &Function, inst: InstId) -> bool {

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{callees, first_argument_index, is_plain_data, whole_path};
 use crate::analysis::{Facts, FunctionSummary};
-use crate::ir::effects::{ArgumentEffects, EffectSet};
+use crate::ir::effects::{ArgumentEffects, EffectSet, SideEffects};
 use crate::ir::types::{Convention, Representation};
 use crate::ir::{ApplySite, Function, InstId, Value};
 use crate::typing::CallSignature;
@@ -18,6 +18,8 @@ pub struct CallEffects {
     pub captured: EffectSet,
     /// What it does to each argument of the apply site.
     pub arguments: SmallVec<[ArgumentEffects; 2]>,
+    /// The `@owned` and `@in` arguments that it may release although its effects don't say so.
+    pub silently_released: SmallVec<[Value; 2]>,
 }
 
 impl CallEffects {
@@ -29,6 +31,11 @@ impl CallEffects {
     /// What it does anywhere.
     pub fn total(&self) -> EffectSet {
         self.arguments.iter().fold(self.elsewhere(), |all, argument| all | argument.kinds())
+    }
+
+    /// Whether it may release anything.
+    pub fn may_release(&self) -> bool {
+        self.total().has_any(EffectSet::DESTROY) || !self.silently_released.is_empty()
     }
 }
 
@@ -42,7 +49,7 @@ pub fn call_effects(function: &Function, facts: &Facts, inst: InstId) -> CallEff
         let worst =
             |&argument: &Value| ArgumentEffects::at(EffectSet::ALL, whole_path(function, facts, argument));
         let arguments = site.arguments.iter().map(worst).collect();
-        CallEffects { global: EffectSet::ALL, captured: EffectSet::ALL, arguments }
+        CallEffects { global: EffectSet::ALL, captured: EffectSet::ALL, arguments, ..CallEffects::default() }
     })
 }
 
@@ -66,6 +73,12 @@ fn known_effects(function: &Function, facts: &Facts, site: &ApplySite) -> Option
             all.absorb(&on_argument(function, facts, callee, index, argument, convention));
         }
         effects.arguments.push(all);
+        if matches!(convention, Convention::Owned | Convention::In)
+            && callees.iter().any(|callee| releases_silently(callee))
+            && !is_plain_data(function, facts, argument)
+        {
+            effects.silently_released.push(argument);
+        }
     }
     if site.is_call() && runs_other_code(&signature) {
         effects.global = EffectSet::ALL;
@@ -77,6 +90,21 @@ fn known_effects(function: &Function, facts: &Facts, site: &ApplySite) -> Option
 fn runs_other_code(signature: &CallSignature) -> bool {
     let callee = signature.function;
     callee.is_async() || (callee.callee_convention() == Convention::Owned && !callee.is_noescape())
+}
+
+/// `[readonly]` and `[readnone]` are written by hand, and don't stop a function from releasing what it
+/// owns, as `Dictionary(dictionaryLiteral:)` does.
+fn releases_silently(callee: &FunctionSummary) -> bool {
+    ["readonly", "readnone"].iter().any(|attribute| callee.header.has_attribute(attribute))
+        || callee.side_effects().is_some_and(looks_readonly)
+}
+
+/// Whether effects are those that a function gets from calling a `[readonly]` or `[readnone]` one.
+/// As Swift lists no `destroy` for that, such a function too may release what it owns.
+pub fn looks_readonly(effects: &SideEffects) -> bool {
+    effects.global.has_any(EffectSet::COPY)
+        && effects.global.has_any(EffectSet::DEINIT_BARRIER)
+        && !effects.total().has_any(EffectSet::WRITE | EffectSet::DESTROY)
 }
 
 fn on_argument(

@@ -11,7 +11,7 @@ pub use callees::{
     Callees, callee_origin, callees, destructors, first_argument_index, implementations, value_deinits,
 };
 pub(super) use dispatch::Dispatch;
-pub use effects::{CallEffects, call_effects, possible_effects};
+pub use effects::{CallEffects, call_effects, looks_readonly, possible_effects};
 pub use graph::CallGraph;
 pub use objects::{allocated_class, destroyed_type, destroyed_value};
 pub use values::{class_of, is_address, is_plain_data, may_hold_address, whole_path};
