@@ -1,5 +1,6 @@
 //! Which of a function's global side effects may really be on one of its arguments.
 
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use crate::analysis::behavior::is_on_stack_closure;
@@ -25,6 +26,22 @@ pub(super) fn untraced_effects(flow: &Flow, argument: Value, wanted: EffectSet) 
             });
             found |= wanted
                 & if is_linked { EffectSet::ALL.when(is_lost) } else { untraced_by_use(flow, operand) };
+        }
+    }
+    found
+}
+
+/// The values that an effect can be traced from to an argument, by their indices.
+pub(super) fn linked_to_arguments(flow: &Flow) -> FixedBitSet {
+    let function = flow.function;
+    let mut pending: Vec<_> =
+        function.entry().into_iter().flat_map(|entry| function.argument_values(entry)).collect();
+    let mut found = FixedBitSet::with_capacity(function.value_capacity());
+    while let Some(value) = pending.pop() {
+        if !found.put(value.index()) {
+            function
+                .uses(value)
+                .for_each(|operand| _ = flow.forward(operand, |result, _| pending.push(result)));
         }
     }
     found
@@ -62,13 +79,12 @@ fn untraced_by_use(flow: &Flow, operand: Use) -> EffectSet {
 
 fn untraced_by_call(flow: &Flow, site: &ApplySite, position: usize) -> EffectSet {
     let (function, facts) = (flow.function, flow.facts);
+    // The callee may hand back an address, or that of a property, as a pointer or by yielding.
+    if flow.returned_pointer(site.inst).is_some() || site.form.opcode() == Opcode::BeginApply {
+        return EffectSet::ALL;
+    }
     if is_address(function, facts, site.arguments[position]) {
-        // The callee may hand the address back, as a pointer or by yielding.
-        let gives_pointer = flow.call_result(site.inst).is_some_and(|result| {
-            let is_trivial = flow.type_of(result).is_none_or(|ty| !facts.types.layout(ty).is_nontrivial());
-            is_trivial && !flow.is_plain_data(result)
-        });
-        return EffectSet::ALL.when(gives_pointer || site.form.opcode() == Opcode::BeginApply);
+        return EffectSet::NONE;
     }
     let is_kept = callees(function, facts, site.callee).zip(first_argument_index(facts, site)).is_some_and(
         |(callees, first)| {

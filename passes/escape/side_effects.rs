@@ -1,6 +1,6 @@
 //! `-compute-side-effects`: what each function reads, writes, retains and releases.
 
-use super::arguments::untraced_effects;
+use super::arguments::{linked_to_arguments, untraced_effects};
 use super::attribution::{Ledger, Target};
 use super::bottom_up::{Inference, summarize};
 use crate::analysis::Facts;
@@ -42,7 +42,7 @@ impl Inference for SideEffectInference {
             walker,
             silently_released: Vec::new(),
         };
-        function.insts().for_each(|inst| body.add_instruction(inst));
+        body.add_instructions(&flow);
         body.add_silent_releases();
         body.add_untraced(&flow);
         let mut effects = body.ledger.effects;
@@ -82,6 +82,20 @@ impl Body<'_> {
 
     fn add_to_count(&mut self, value: Value, effect: EffectSet) {
         self.ledger.trace(value, Target::Count, ArgumentEffects::at(effect, Path::VALUES));
+    }
+
+    /// Most functions soon have every global effect, and then only their arguments are left to learn about.
+    fn add_instructions(&mut self, flow: &Flow) {
+        let (function, mut linked) = (self.function, None);
+        for inst in function.insts() {
+            let mut is_on_argument = || {
+                let linked = linked.get_or_insert_with(|| linked_to_arguments(flow));
+                function.operands(inst).iter().any(|operand| linked.contains(operand.index()))
+            };
+            if self.ledger.effects.global != EffectSet::ALL || is_on_argument() {
+                self.add_instruction(inst);
+            }
+        }
     }
 
     fn add_instruction(&mut self, inst: InstId) {

@@ -1,6 +1,6 @@
 //! The functions that a call or a release can run.
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::class_of;
 use crate::analysis::{Facts, FunctionSummary};
@@ -50,7 +50,7 @@ pub fn callees<'m>(function: &Function, facts: &Facts<'m>, callee: Value) -> Opt
 pub fn implementations<'m>(function: &Function, facts: &Facts<'m>, inst: InstId) -> Option<Callees<'m>> {
     let dispatch = &facts.summaries.dispatch;
     match function.view(inst) {
-        Inst::FunctionRef { function } => summarize(facts, std::iter::once(function)),
+        Inst::FunctionRef { function } => Some(smallvec![facts.summaries.function(function)?]),
         Inst::Method { object, method } if function.opcode(inst) == Opcode::ClassMethod => {
             let ty = facts.value_type(function, object)?;
             let class = if let TypeKind::Metatype { instance, .. } = ty.kind() { *instance } else { ty };
@@ -62,7 +62,9 @@ pub fn implementations<'m>(function: &Function, facts: &Facts<'m>, inst: InstId)
                 return summarize(facts, witnesses);
             }
             let (protocol, _) = method.split('!').next()?.rsplit_once('.')?;
-            dispatch.lists_conformances(protocol).then(|| summarize(facts, dispatch.methods(method)?))?
+            dispatch
+                .lists_conformances(facts.summaries, protocol)
+                .then(|| summarize(facts, dispatch.methods(method)?))?
         }
         _ => None,
     }
@@ -72,7 +74,9 @@ pub fn implementations<'m>(function: &Function, facts: &Facts<'m>, inst: InstId)
 fn has_known_subclasses(facts: &Facts, class: Type) -> bool {
     let is_native =
         |class| facts.types.class_facts(class).is_some_and(|it| it.is_own && it.objc == Some(false));
-    class.as_nominal().is_some_and(|nominal| facts.summaries.dispatch.is_sealed(&nominal.path))
+    class
+        .as_nominal()
+        .is_some_and(|nominal| facts.summaries.dispatch.is_sealed(facts.summaries, &nominal.path))
         && facts.types.with_superclasses(class).all(is_native)
 }
 
@@ -80,11 +84,12 @@ fn has_known_subclasses(facts: &Facts, class: Type) -> bool {
 /// `is_exact` says that the object is not of a subclass.
 pub fn destructors<'m>(facts: &Facts<'m>, ty: Type, is_exact: bool) -> Option<Callees<'m>> {
     let class = class_of(facts, ty.unwrapped().optional_payload().unwrap_or(ty))?;
-    let with_subclasses = !is_exact && !facts.types.class_facts(class)?.is_final;
-    if with_subclasses && !has_known_subclasses(facts, class) {
-        return None;
+    let dispatch = &facts.summaries.dispatch;
+    let own = dispatch.destructors(facts, class, false)?;
+    if is_exact || facts.types.class_facts(class)?.is_final {
+        return summarize(facts, own);
     }
-    summarize(facts, facts.summaries.dispatch.destructors(facts, class, with_subclasses)?)
+    has_known_subclasses(facts, class).then(|| summarize(facts, dispatch.destructors(facts, class, true)?))?
 }
 
 /// The `deinit` of a noncopyable struct or enum, if it has one and that is known.

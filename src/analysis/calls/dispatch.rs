@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::analysis::Facts;
+use crate::analysis::{Facts, FunctionSummary, Summaries};
 use crate::ir::types::{DeclKind, Origin, Type};
 use crate::ir::{ItemKind, LazyDeclarations, Module, Symbol, TextKind};
 
@@ -26,8 +26,6 @@ struct Tables {
     value_deinits: Vec<Symbol>,
     /// The protocols with a witness table whose entries are elsewhere.
     hidden_conformances: FxHashSet<Symbol>,
-    /// Whether no other file can hold a subclass or a conformance of an internal type.
-    is_whole_module: bool,
 }
 
 /// A class, whatever its generic arguments.
@@ -46,6 +44,7 @@ pub(in crate::analysis) struct Dispatch {
     declarations: Arc<LazyDeclarations>,
     tables: OnceLock<Tables>,
     destructors: OnceLock<Destructors>,
+    hides_internals: OnceLock<bool>,
     /// Whether a trivial type holds no pointer.
     pub(super) plain_types: DashMap<Type, bool, FxBuildHasher>,
 }
@@ -75,13 +74,14 @@ impl Dispatch {
             declarations: module.declarations.clone(),
             tables: OnceLock::new(),
             destructors: OnceLock::new(),
+            hides_internals: OnceLock::new(),
             plain_types: DashMap::default(),
         }
     }
 
     fn tables(&self) -> &Tables {
         self.tables.get_or_init(|| {
-            let mut tables = Tables { is_whole_module: self.is_whole_module(), ..Tables::default() };
+            let mut tables = Tables::default();
             for (kind, text) in &self.texts {
                 match kind {
                     TextKind::Vtable => tables.add_vtable(text),
@@ -96,21 +96,36 @@ impl Dispatch {
         })
     }
 
+    /// Whether no other file can hold a subclass or a conformance of an internal type.
+    ///
     /// The compiler lists a module's files at the end, also when it emits only one of them. With no
     /// list, the SIL was written by hand, or it is the serialized part of a `.swiftmodule`.
-    fn is_whole_module(&self) -> bool {
+    fn hides_internals(&self, summaries: &Summaries) -> bool {
         let list = self.texts.iter().rev().position(|(_, text)| text.contains("// Mappings from '#fileID'"));
         if let Some(from_end) = list {
             let lines = self.texts.iter().rev().take(from_end + 1).flat_map(|(_, text)| text.lines());
-            return lines.filter(|line| line.starts_with("//   '")).count() == 1;
+            return lines.filter(|line| line.starts_with("//   '")).count() == 1
+                && self.rules_out_testing(summaries);
         }
         !self.texts.iter().any(|(kind, text)| {
             matches!(kind, TextKind::Vtable | TextKind::WitnessTable) && head(text).contains("[serialized")
         })
     }
 
+    /// `-enable-testing` lets other modules subclass and conform as this one can. SIL shows the flag only
+    /// by making internal symbols public, so it takes a hidden deinitializer or conformance to rule it out.
+    fn rules_out_testing(&self, summaries: &Summaries) -> bool {
+        let is_hidden =
+            |name| summaries.function(name).and_then(|it| it.header.linkage).is_some_and(|it| it == "hidden");
+        self.texts.iter().any(|(kind, text)| match kind {
+            TextKind::Vtable => deallocator(text).is_some_and(is_hidden),
+            TextKind::WitnessTable => head(text).split_whitespace().nth(1) == Some("hidden"),
+            _ => false,
+        })
+    }
+
     /// Whether every subclass of a class, or every conformance to a protocol, is in this file.
-    pub(super) fn is_sealed(&self, name: &str) -> bool {
+    pub(super) fn is_sealed(&self, summaries: &Summaries, name: &str) -> bool {
         let [Some(decl)] = self.declarations.decls(name) else {
             return false;
         };
@@ -120,7 +135,8 @@ impl Dispatch {
             DeclKind::Protocol => has_any(&["public", "package"]) || name.contains('.'),
             _ => has_any(&["open"]),
         };
-        has_any(&["private", "fileprivate", "final"]) || (!is_exported && self.tables().is_whole_module)
+        has_any(&["private", "fileprivate", "final"])
+            || (!is_exported && *self.hides_internals.get_or_init(|| self.hides_internals(summaries)))
     }
 
     /// The implementations of a method in all vtables, or of a requirement in all witness tables.
@@ -129,8 +145,9 @@ impl Dispatch {
     }
 
     /// Whether the file has the entries of every conformance to a protocol.
-    pub(super) fn lists_conformances(&self, protocol: &str) -> bool {
-        self.is_sealed(protocol) && !self.tables().hidden_conformances.contains(&Symbol::new(protocol))
+    pub(super) fn lists_conformances(&self, summaries: &Summaries, protocol: &str) -> bool {
+        self.is_sealed(summaries, protocol)
+            && !self.tables().hidden_conformances.contains(&Symbol::new(protocol))
     }
 
     /// The implementation of a requirement for one type.
@@ -155,7 +172,7 @@ impl Dispatch {
         listed(if with_subclasses { &all.inherited } else { &all.own }.get(&class_name(class)?))
     }
 
-    /// A deinitializer is known by its vtable entry or its mangling, and its class by its parameter.
+    /// A deinitializer's class is known by its parameter.
     fn find_destructors(&self, facts: &Facts) -> Destructors {
         let types = facts.types.module().global();
         let class_of = |name: Symbol| {
@@ -164,13 +181,10 @@ impl Dispatch {
             class_name(class).map(|name| (class, name))
         };
         let mut found = Destructors::default();
-        let deallocators = &self.tables().deallocators;
-        let names = facts.summaries.all().iter().map(|summary| summary.header.name);
-        let mangled = names.filter(|name| name.ends_with("fD") && name.starts_with('$'));
-        for name in mangled.chain(deallocators.iter().flatten().chain(&self.tables().value_deinits).copied())
-        {
+        for name in facts.summaries.deinitializers().map(|deinit| deinit.header.name) {
             class_of(name).into_iter().for_each(|(_, class)| found.own.entry(class).or_default().add(name));
         }
+        let deallocators = &self.tables().deallocators;
         let classes: Option<Vec<_>> = deallocators.iter().map(|&name| name.zip(class_of(name?))).collect();
         let classes = classes.unwrap_or_default();
         found.inherited.extend(classes.iter().map(|&(_, (_, class))| (class, Choices::default())));
@@ -183,6 +197,17 @@ impl Dispatch {
     }
 }
 
+impl Summaries {
+    /// The functions that a release can start in, known by a table or by their mangling. Some come twice.
+    pub(super) fn deinitializers(&self) -> impl Iterator<Item = &FunctionSummary> {
+        let tables = self.dispatch.tables();
+        let is_mangled = |name: &str| name.ends_with("fD") && name.starts_with('$');
+        let listed = tables.deallocators.iter().flatten().chain(&tables.value_deinits);
+        let mangled = self.all().iter().filter(move |summary| is_mangled(&summary.header.name));
+        mangled.chain(listed.filter_map(|&name| self.function(name)))
+    }
+}
+
 impl Choices {
     fn add(&mut self, function: Symbol) {
         self.0.insert(function);
@@ -191,12 +216,10 @@ impl Choices {
 
 impl Tables {
     fn add_vtable(&mut self, text: &str) {
-        let mut deallocator = None;
         for (method, function) in entries(text) {
             self.methods.entry(method).or_default().add(function);
-            deallocator = deallocator.or(method.ends_with(".deinit!deallocator").then_some(function));
         }
-        self.deallocators.push(deallocator);
+        self.deallocators.push(deallocator(text));
     }
 
     fn add_witness_table(&mut self, text: &str) {
@@ -240,6 +263,10 @@ fn entries(table: &str) -> impl Iterator<Item = (Symbol, Symbol)> {
         let (method, (_, target)) = (entry.split_once(':')?.0, entry.rsplit_once(':')?);
         Some((Symbol::new(method.trim()), first_function(target)?))
     })
+}
+
+fn deallocator(vtable: &str) -> Option<Symbol> {
+    first_function(vtable.split_once(".deinit!deallocator:")?.1.split(['\n', '#']).next()?)
 }
 
 fn first_function(text: &str) -> Option<Symbol> {

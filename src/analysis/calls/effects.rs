@@ -23,14 +23,9 @@ pub struct CallEffects {
 }
 
 impl CallEffects {
-    /// What it does to anything other than its arguments.
-    pub fn elsewhere(&self) -> EffectSet {
-        self.global | self.captured
-    }
-
     /// What it does anywhere.
     pub fn total(&self) -> EffectSet {
-        self.arguments.iter().fold(self.elsewhere(), |all, argument| all | argument.kinds())
+        self.arguments.iter().fold(self.global | self.captured, |all, argument| all | argument.kinds())
     }
 
     /// Whether it may release anything.

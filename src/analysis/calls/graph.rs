@@ -1,8 +1,10 @@
 //! The call graph, in the order in which summaries can be computed.
 
+use fixedbitset::FixedBitSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::{allocated_class, destroyed_type, destructors, implementations, value_deinits};
 use crate::analysis::{Facts, ModuleFacts};
@@ -17,37 +19,57 @@ pub struct CallGraph {
 
 impl CallGraph {
     /// The graph of the functions that `include` accepts.
+    ///
+    /// Which deinitializers a function runs takes types to tell. So deinitializers and all that they
+    /// can run come first, and the releases of the other functions need no edges.
     pub fn new(module: &Module, facts: &ModuleFacts, include: impl Fn(&Function) -> bool + Sync) -> Self {
-        let callees_of = |function| include(function).then(|| dependencies(function, &facts.of(function)));
-        let callees: Vec<_> = module.functions().par_iter().map(callees_of).collect();
+        let callees_of = |function| include(function).then(|| called_by(function, &facts.of(function)));
+        let mut callees: Vec<_> = module.functions().par_iter().map(callees_of).collect();
+        let runs_in_deinit = add_releases_in_deinits(module, facts, &mut callees);
         let mut graph = DiGraph::<(), ()>::with_capacity(callees.len(), 0);
         callees.iter().for_each(|_| _ = graph.add_node(()));
-        for (caller, each) in callees.iter().enumerate() {
-            for callee in each.iter().flatten().filter(|callee| callees[callee.index()].is_some()) {
-                graph.add_edge(NodeIndex::new(caller), NodeIndex::new(callee.index()), ());
+        for (caller, each) in callees.iter_mut().enumerate() {
+            each.iter_mut().for_each(|each| each.sort_unstable());
+            for same in each.iter().flat_map(|each| each.chunk_by(PartialEq::eq)) {
+                graph.add_edge(NodeIndex::new(caller), NodeIndex::new(same[0].index()), ());
             }
         }
+        let (early, late): (Vec<_>, Vec<_>) = kosaraju_scc(&graph)
+            .into_iter()
+            .filter(|nodes| callees[nodes[0].index()].is_some())
+            .partition(|nodes| runs_in_deinit.contains(nodes[0].index()));
         let mut ordered = Self { levels: Vec::new(), callers_in_cycle: vec![Vec::new(); callees.len()] };
-        let mut levels = vec![None; callees.len()];
-        // Callees come first, so one with no level yet is in the component at hand.
-        for component in kosaraju_scc(&graph).into_iter().filter(|nodes| callees[nodes[0].index()].is_some())
-        {
-            let mut level = 0;
-            for (caller, callee) in
-                component.iter().flat_map(|&from| graph.neighbors(from).map(move |to| (from, to)))
-            {
-                match levels[callee.index()] {
-                    Some(lower) => level = level.max(lower + 1),
-                    None => ordered.callers_in_cycle[callee.index()].push(FunctionId::new(caller.index())),
+        let mut next_levels: Vec<_> = callees.iter().map(|each| each.is_none().then_some(0)).collect();
+        ordered.append(&graph, early, &mut next_levels);
+        ordered.append(&graph, late, &mut next_levels);
+        ordered
+    }
+
+    /// Puts components, given callees first, after all levels so far. `next_levels` holds the first
+    /// level that each function's callers can be at, once that is known.
+    fn append(
+        &mut self,
+        graph: &DiGraph<(), ()>,
+        components: Vec<Vec<NodeIndex>>,
+        next_levels: &mut [Option<usize>],
+    ) {
+        let lowest = self.levels.len();
+        for component in components {
+            let mut level = lowest;
+            for &caller in &component {
+                for callee in graph.neighbors(caller) {
+                    match next_levels[callee.index()] {
+                        Some(next) => level = level.max(next),
+                        None => self.callers_in_cycle[callee.index()].push(FunctionId::new(caller.index())),
+                    }
                 }
             }
-            ordered.levels.resize(ordered.levels.len().max(level + 1), Vec::new());
+            self.levels.resize(self.levels.len().max(level + 1), Vec::new());
             for node in component {
-                levels[node.index()] = Some(level);
-                ordered.levels[level].push(FunctionId::new(node.index()));
+                next_levels[node.index()] = Some(level + 1);
+                self.levels[level].push(FunctionId::new(node.index()));
             }
         }
-        ordered
     }
 
     /// The functions, callees first. Those of one level depend on each other only within a cycle.
@@ -61,23 +83,51 @@ impl CallGraph {
     }
 }
 
-/// Every function whose summary an analysis of this one may consult.
-fn dependencies(function: &Function, facts: &Facts) -> Vec<FunctionId> {
-    let mut found = Vec::new();
-    for inst in function.insts() {
-        let callees = match function.opcode(inst) {
-            Opcode::FunctionRef | Opcode::ClassMethod | Opcode::WitnessMethod => {
-                implementations(function, facts, inst)
-            }
-            Opcode::AllocRef | Opcode::AllocRefDynamic => {
-                allocated_class(function, facts, inst).and_then(|class| destructors(facts, class, true))
-            }
-            _ => destroyed_type(function, facts, inst)
-                .and_then(|ty| destructors(facts, ty, false).or_else(|| value_deinits(facts, ty))),
-        };
-        found.extend(callees.into_iter().flatten().map(|callee| callee.id));
+/// The functions that one refers to, perhaps with repeats.
+type Edges = SmallVec<[FunctionId; 4]>;
+
+/// Finds the functions that can run within a deinitializer, and gives them the edges of their releases.
+fn add_releases_in_deinits(
+    module: &Module,
+    facts: &ModuleFacts,
+    callees: &mut [Option<Edges>],
+) -> FixedBitSet {
+    let mut found = FixedBitSet::with_capacity(callees.len());
+    let mut pending: Vec<_> = facts.summaries.deinitializers().map(|deinit| deinit.id).collect();
+    while let Some(id) = pending.pop() {
+        if let Some(edges) = &mut callees[id.index()]
+            && !found.put(id.index())
+        {
+            let function = module.function(id);
+            edges.extend(released_by(function, &facts.of(function)));
+            pending.extend_from_slice(edges);
+        }
     }
-    found.sort_unstable();
-    found.dedup();
     found
+}
+
+/// The functions that one may call, or make a closure of.
+fn called_by(function: &Function, facts: &Facts) -> Edges {
+    use Opcode::{ClassMethod, FunctionRef, WitnessMethod};
+    let mut found = Edges::new();
+    for inst in function.insts() {
+        if matches!(function.opcode(inst), FunctionRef | ClassMethod | WitnessMethod)
+            && let Some(callees) = implementations(function, facts, inst)
+        {
+            found.extend(callees.iter().filter(|callee| callee.is_definition).map(|callee| callee.id));
+        }
+    }
+    found
+}
+
+/// The deinitializers whose summaries an analysis of a function may consult.
+fn released_by(function: &Function, facts: &Facts) -> Edges {
+    let deinits = |inst| match function.opcode(inst) {
+        Opcode::AllocRef | Opcode::AllocRefDynamic => {
+            destructors(facts, allocated_class(function, facts, inst)?, true)
+        }
+        _ => destroyed_type(function, facts, inst)
+            .and_then(|ty| destructors(facts, ty, false).or_else(|| value_deinits(facts, ty))),
+    };
+    function.insts().filter_map(deinits).flatten().map(|deinit| deinit.id).collect()
 }

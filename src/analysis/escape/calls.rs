@@ -74,6 +74,12 @@ impl<V: Visitor> Rules<'_, V> {
         if self.flow.type_of(argument).and_then(Type::as_function).is_some_and(|ty| ty.is_noescape()) {
             return Ok(());
         }
+        if self.is_only_address(path)
+            && path.projection.may_be_indirect()
+            && let Some(pointer) = self.flow.returned_pointer(site.inst)
+        {
+            self.add(pointer, Direction::Down, path.moved_to(Path::VALUES));
+        }
         let callees = callees(function, facts, site.callee).ok_or(Cause::UnknownCallee)?;
         let first = first_argument_index(facts, site).ok_or(Cause::UnknownCallee)?;
         for callee in callees {

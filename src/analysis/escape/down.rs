@@ -15,6 +15,9 @@ impl<V: Visitor> Rules<'_, V> {
         let function = self.flow.function;
         let (inst, index) = (function.user(operand), function.operand_index(operand));
         let (opcode, value) = (function.opcode(inst), function.used_value(operand));
+        if only_looks(opcode, index) {
+            return Ok(());
+        }
         let is_linked = self.flow.forward(operand, |result, link| {
             let keeps_class = matches!(link, Link::Same | Link::Cast | Link::Whole(_) | Link::Part(_));
             let exact_type = path.exact_type.filter(|_| keeps_class && !link.enters_object());
@@ -34,7 +37,6 @@ impl<V: Visitor> Rules<'_, V> {
             Return => Err(Cause::Returned),
             Throw => Err(Cause::Thrown),
             Yield => Err(Cause::Yielded),
-            _ if only_looks(opcode, index) => Ok(()),
             _ => Err(Cause::UnknownUse),
         }
     }
@@ -67,8 +69,11 @@ impl<V: Visitor> Rules<'_, V> {
     /// What the deinitializers that an instruction may run can do with the subject.
     fn follow_destroy(&mut self, inst: InstId, path: EscapePath) -> Outcome {
         let (function, facts) = (self.flow.function, self.flow.facts);
+        if path.projection.is_empty() {
+            return Ok(());
+        }
         let ty = destroyed_type(function, facts, inst);
-        let is_reference = function.opcode(inst) == Opcode::StrongRelease || path.projection.is_empty();
+        let is_reference = function.opcode(inst) == Opcode::StrongRelease;
         if is_reference || !self.follows_loads(path) || !may_have_deinit(facts, ty) {
             return self.follow_release(ty, path);
         }

@@ -1,7 +1,7 @@
 //! One step of a walk, shared by the drivers. The rules are in `down`, `up` and `calls`.
 
 use super::{Cause, Direction, Escape, EscapePath, Flow, OnDefinition, OnUse, Place, Subject, Visitor};
-use crate::ir::{InstId, Use, Value};
+use crate::ir::{InstId, Opcode, Use, Value};
 
 /// A point of a walk.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,7 +76,25 @@ impl<'a, V: Visitor> Rules<'a, V> {
     }
 
     pub fn may_hold_subject(&self, value: Value, path: EscapePath) -> bool {
-        (V::SUBJECT == Subject::Address && !path.projection.is_indirect()) || !self.flow.is_plain_data(value)
+        use Opcode::*;
+        // Types are slow to find. These give a reference, or a value like their operand, which is checked too.
+        let needs_no_type = matches!(
+            self.flow.function.defining_opcode(value),
+            Some(
+                AllocRef
+                    | AllocBox
+                    | PartialApply
+                    | ConvertFunction
+                    | Upcast
+                    | UncheckedRefCast
+                    | BeginAccess
+                    | BeginBorrow
+                    | CopyValue
+            )
+        );
+        needs_no_type
+            || (V::SUBJECT == Subject::Address && !path.projection.is_indirect())
+            || !self.flow.is_plain_data(value)
     }
 
     /// Whether a value that is loaded from the memory at `path` can lead to the subject.

@@ -14,6 +14,8 @@ use crate::ir::{Function, Value};
 const STEPS_PER_WALK: usize = 500;
 /// Longer walks share a pool of this many steps for each instruction of the function.
 const STEPS_PER_INSTRUCTION: usize = 100;
+/// Most walks see no more states than this, so their tables never grow.
+const USUAL_STATES: usize = 12;
 
 /// Walks in one function. They share a budget, so use one walker for all of a function's questions.
 ///
@@ -102,6 +104,8 @@ impl<'a> EscapeWalker<'a> {
         self.visited.clear();
         self.seen.clear();
         self.merged.clear();
+        self.visited.reserve(USUAL_STATES);
+        self.seen.reserve(USUAL_STATES);
     }
 
     /// Whether a state is new, after widening it by those that have reached the same junction.

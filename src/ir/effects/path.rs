@@ -156,7 +156,7 @@ impl Path {
     }
 
     fn prefix(self, length: usize) -> Self {
-        Self(self.0 & u128::MAX.checked_shr(128 - 16 * length as u32).unwrap_or(0))
+        Self(self.0 & u128::MAX.checked_shr(128 - 16 * length.min(8) as u32).unwrap_or(0))
     }
 
     fn skip_while(mut self, skip: impl Fn(Projection) -> bool) -> Self {
@@ -235,6 +235,9 @@ impl Path {
     /// This path, with `**` for the rest if it goes through more than `depth` references.
     #[must_use]
     pub fn limited_to(self, depth: usize) -> Self {
+        if self.prefix(depth) == self {
+            return self;
+        }
         let too_deep = self.projections().enumerate().filter(|(_, each)| each.is_indirect()).nth(depth);
         too_deep.map_or(self, |(length, _)| self.cut_at(length))
     }
@@ -298,6 +301,12 @@ impl Path {
         match (self.without_offset().split(), other.without_offset().split()) {
             (None | Some((Anything, _)), _) | (_, None | Some((Anything, _))) => true,
             (Some((AnyValues, _)), _) | (_, Some((AnyValues, _))) => {
+                self.past_values().may_overlap(other.past_values())
+            }
+            // A cast may add or strip an existential or an `Optional`, and leave the path as it was.
+            (Some((first, _)), Some((second, _)))
+                if !first.is_same_kind(second) && (first.is_inline() || second.is_inline()) =>
+            {
                 self.past_values().may_overlap(other.past_values())
             }
             (Some((first, rest)), Some((second, others))) => {

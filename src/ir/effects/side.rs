@@ -110,11 +110,6 @@ impl ArgumentEffects {
         self.kinds
     }
 
-    /// The effects that may touch the part of the argument at `path`.
-    pub fn touching(&self, path: Path) -> EffectSet {
-        self.iter().fold(EffectSet::NONE, |all, (effect, at)| all | effect.when(at.may_overlap(path)))
-    }
-
     /// Each effect with its path.
     pub fn iter(&self) -> impl Iterator<Item = (EffectSet, Path)> + use<> {
         let kinds = self.kinds;

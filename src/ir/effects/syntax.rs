@@ -5,6 +5,9 @@ use std::fmt::{self, Write};
 use super::{ArgumentEffects, Destination, EffectSet, EscapeEffect, Meaning, Path};
 use crate::ir::Symbol;
 
+/// Effects are stored for every argument up to the last one named, so a short line must not name a huge one.
+const MAX_ARGUMENTS: usize = 1024;
+
 pub(super) fn parse(lines: &[Symbol]) -> Option<Meaning> {
     let mut meaning = Meaning::default();
     for line in lines {
@@ -25,7 +28,7 @@ pub(super) fn parse(lines: &[Symbol]) -> Option<Meaning> {
 }
 
 fn parse_argument(text: &str) -> Option<usize> {
-    text.trim().strip_prefix('%')?.parse::<u16>().ok().map(usize::from)
+    text.trim().strip_prefix('%')?.parse().ok().filter(|&index| index < MAX_ARGUMENTS)
 }
 
 fn parse_path(text: &str) -> Option<Path> {
@@ -91,7 +94,7 @@ pub(super) fn spell(meaning: &Meaning) -> Vec<Symbol> {
     let side = meaning.side.as_ref().map_or(&[][..], |side| side.arguments());
     let count = side.len().max(meaning.escapes.last().map_or(0, |effect| effect.argument + 1));
     let (mut escapes, mut lines) = (meaning.escapes.iter().peekable(), Vec::new());
-    let mut line = String::new();
+    let mut line = String::with_capacity(128);
     for argument in 0..count {
         line.clear();
         // Writing to a string can't fail.

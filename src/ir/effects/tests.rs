@@ -42,6 +42,21 @@ fn projecting_follows_only_the_right_part() {
 }
 
 #[test]
+fn paths_may_overlap_across_a_cast() {
+    for (first, second, may_overlap) in [
+        ("e1.c0", "c0", true),
+        ("x.c0", "e1.c0", true),
+        ("s0", "1", true),
+        ("e1.c0", "c1", false),
+        ("s0", "s1", false),
+        ("c0", "ct", false),
+    ] {
+        assert_eq!(path(first).may_overlap(path(second)), may_overlap, "{first} and {second}");
+        assert_eq!(path(second).may_overlap(path(first)), may_overlap, "{second} and {first}");
+    }
+}
+
+#[test]
 fn a_long_path_ends_in_a_wildcard() {
     assert_eq!(path("0.1.2.3.4.5.6.7").within(Tail), path("ct.0.1.2.3.4.5.**"));
     assert_eq!(path("s20.s21.s22.s23").within(Tail), path("ct.s20.s21.s22.**"));
@@ -58,8 +73,14 @@ fn lines_keep_their_spelling_until_they_change() {
 
 #[test]
 fn unknown_lines_promise_nothing() {
-    for line in ["global: read,teleport", "%0: noescape q1", "%0: escape v**", "%99999999999: read v**", "x"]
-    {
+    for line in [
+        "global: read,teleport",
+        "%0: noescape q1",
+        "%0: escape v**",
+        "%99999999999: read v**",
+        "%60000: read v**",
+        "x",
+    ] {
         let read = effects(&["%1: noescape", line]);
         assert!(read.escapes().is_empty() && read.side_effects().is_none(), "{line}");
         assert_eq!(read.lines()[1], line);
