@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 use memchr::{memchr, memmem};
 
 use super::Symbol;
-use super::intern::{Interner, identity_by_address};
+use super::intern::{identity_by_address, interner};
 use super::types::Type;
 
-static WRITTEN_TYPES: Interner<WrittenTypeData> = Interner::new();
+interner!(static WRITTEN_TYPES: WrittenTypeData);
 
 /// Turns the text of a type into its structure.
 pub type TypeParser = fn(&str) -> Option<Type>;

@@ -85,7 +85,7 @@ impl Sample {
                 || function
                     .written_type(result)
                     .is_some_and(|ty| ty.text().trim_start_matches('*').starts_with("_Contiguous"));
-        } else if field == sym!("Int._value") {
+        } else if self.word_bits != Some(64) && field == sym!("Int._value") {
             let is_comparison = |name: &Symbol| name.starts_with("cmp_") || name.contains("_with_overflow_");
             let name = users.next().filter(|user| user.opcode() == Opcode::Builtin).and_then(Form::string);
             self.add_word(
@@ -110,7 +110,7 @@ impl Sample {
 
 impl Evidence {
     pub fn gather(module: &Module) -> Self {
-        let functions = module.functions().par_iter().with_min_len(512);
+        let functions = module.functions().par_iter().with_min_len(128);
         let sample = functions.fold(Sample::default, Sample::add).reduce(Sample::default, Sample::merge);
         let mut evidence = Self { word_bits: sample.word_bits, ..Self::default() };
         let takes_address = |header: &&Header| {

@@ -15,10 +15,10 @@ pub use build::FormBuilder;
 pub use shape::{ShapeError, apply_shape};
 pub use template::{Blank, Template};
 
-use super::intern::{Interner, identity_by_address};
+use super::intern::{identity_by_address, interner};
 use super::{LocalType, Opcode, Symbol, Traits, WrittenType};
 
-static FORMS: Interner<FormData> = Interner::new();
+interner!(static FORMS: FormData);
 
 /// When an operand is printed with its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

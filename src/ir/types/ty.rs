@@ -6,10 +6,10 @@ use rustc_hash::FxBuildHasher;
 
 use super::{FormalFunction, FunctionType, GenericParam, Signature};
 use crate::ir::Symbol;
-use crate::ir::intern::{Interner, identity_by_address};
+use crate::ir::intern::{identity_by_address, interner};
 use crate::sym;
 
-static TYPES: Interner<TypeData> = Interner::new();
+interner!(static TYPES: TypeData);
 
 /// An interned type: one word, compared and hashed by identity. It prints as SIL does, without the `$`.
 #[derive(Clone, Copy)]

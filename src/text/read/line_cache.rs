@@ -14,10 +14,12 @@ use super::names::Names;
 use super::skeleton::Skeletons;
 use super::statement::Statement;
 use crate::ir::Location;
-use crate::ir::intern::Interner;
+use crate::ir::intern::interner;
 
-/// The statements of the lines that any thread has seen.
-static KNOWN: Interner<Known> = Interner::new();
+interner! {
+    /// The statements of the lines that any thread has seen.
+    static KNOWN: Known
+}
 
 /// The lines that one thread has seen, which it finds without a lock.
 #[derive(Default)]
@@ -93,6 +95,10 @@ impl LineCache {
         let has_own_location = matches!(&statement, Statement::Instruction(inst) if inst.location.is_some());
         if has_own_location || names.blocks.iter().any(|name| name.text(code) != BLOCK) {
             return None;
+        }
+        if let Statement::Instruction(inst) = &statement {
+            // Printing needs these, and they are cheapest to make while the form is in this core's cache.
+            _ = (inst.form.template(), inst.form.local_types());
         }
         let (value_names, block_names) = (names.values.len() as u32, names.blocks.len() as u32);
         Some(Known { key: self.key.bytes[..].into(), statement, value_names, block_names })

@@ -7,11 +7,13 @@ use super::grammar::{Lexeme, Rule, lex};
 use super::scan::{
     find_too_deep, is_name_byte, skip_backticked, skip_group, skip_name, skip_string, skip_type, skip_while,
 };
-use crate::ir::intern::Interner;
+use crate::ir::intern::interner;
 use crate::text::MAX_NESTING;
 
-/// The lexemes of each skeleton seen so far, and `None` for one that is not one whole statement.
-static KNOWN: Interner<Known> = Interner::new();
+interner! {
+    /// The lexemes of each skeleton seen so far, and `None` for one that is not one whole statement.
+    static KNOWN: Known
+}
 
 struct Known {
     entry: Rule,
