@@ -107,6 +107,10 @@ impl<'s, T: Clone> NameTable<'s, T> {
 
     #[inline(never)]
     fn hashed_slot(&mut self, name: Name) -> &mut Option<T> {
+        if self.named.capacity() == 0 && name.number().is_none() {
+            // Growing a large table step by step would touch twice the memory.
+            self.named.reserve(self.numbered.len() / 3);
+        }
         self.named.entry(name.text(self.source)).or_default()
     }
 }
