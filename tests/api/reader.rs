@@ -96,6 +96,12 @@ fn a_file_as_people_save_it_reads_as_the_clean_one() {
 }
 
 #[test]
+fn a_dropped_comment_takes_its_line_and_trailing_blanks_with_it() {
+    let printed = reprint("struct S {\n  /* two\n  lines */  \n  var x: Int\n}\n", PrintOptions::default());
+    assert_eq!(printed.unwrap(), "struct S {\n  var x: Int\n}\n");
+}
+
+#[test]
 fn a_stream_holds_a_module_for_each_stage_line_or_banner() {
     let modules = read(&[RAW, DEBUG].concat(), &ReadOptions::default()).unwrap();
     assert_eq!(modules.iter().map(|module| module.stage).collect::<Vec<_>>(), [Stage::Raw, Stage::Canonical]);

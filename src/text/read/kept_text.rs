@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::ReadError;
 use super::scan::{
-    is_name_byte, line_end, skip_backticked, skip_block_comment, skip_name, skip_space, skip_string,
-    skip_until, skip_while,
+    is_name_byte, line_end, skip_backticked, skip_blanks, skip_block_comment, skip_name, skip_space,
+    skip_string, skip_until, skip_while,
 };
 use crate::ir::TextKind;
 
@@ -56,7 +56,8 @@ pub(super) fn without_comments(source: &str, range: Range<usize>, kind: TextKind
     let (mut kept, mut copied) = (String::new(), range.start);
     let drop_comment = |comment: Range<usize>| {
         kept.push_str(&source[copied..comment.start]);
-        copied = comment.end;
+        let after = skip_blanks(source.as_bytes(), comment.end);
+        copied = if source[after..].starts_with('\n') { after } else { comment.end };
         kept.truncate(kept.trim_end_matches([' ', '\t']).len());
         if kept.ends_with('\n') && source[copied..].starts_with('\n') {
             kept.pop();
