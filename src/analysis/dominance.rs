@@ -76,12 +76,6 @@ impl DominatorTree {
         }
     }
 
-    /// The deepest block that dominates both.
-    pub fn common_dominator(&self, first: Block, second: Block) -> Option<Block> {
-        std::iter::successors(Some(first), |&block| self.parent(block))
-            .find(|&block| self.dominates(block, second))
-    }
-
     /// The blocks of the tree, each directly followed by those that it dominates.
     pub fn preorder(&self) -> &[Block] {
         &self.preorder

@@ -52,11 +52,6 @@ impl Function {
         &mut self.locations
     }
 
-    /// Gives an instruction another origin.
-    pub fn set_origin(&mut self, inst: InstId, origin: Origin) {
-        self.insts[inst.index()].origin = origin;
-    }
-
     /// Inserts an instruction with `result_count` new results, whose types are inferred when asked for.
     ///
     /// # Panics

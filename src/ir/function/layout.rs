@@ -108,13 +108,6 @@ impl Function {
         self.order_in_block(first) < self.order_in_block(second)
     }
 
-    /// A new empty block at the end of the function.
-    pub fn append_block(&mut self) -> Block {
-        let block = self.reserve_block();
-        self.place_block(block, self.last_block, 0);
-        block
-    }
-
     /// A new empty block that is printed right after `previous`.
     pub fn insert_block_after(&mut self, previous: Block) -> Block {
         let block = self.reserve_block();
@@ -154,7 +147,9 @@ impl Function {
 
     fn join_blocks(&mut self, previous: Option<Block>, next: Option<Block>) {
         *previous.map_or(&mut self.first_block, |block| &mut self.blocks[block.index()].next) = next;
-        *next.map_or(&mut self.last_block, |block| &mut self.blocks[block.index()].previous) = previous;
+        if let Some(next) = next {
+            self.blocks[next.index()].previous = previous;
+        }
         self.note_edit(true);
     }
 

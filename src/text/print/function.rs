@@ -68,11 +68,6 @@ impl<'a> FunctionPrinter<'a> {
         }
     }
 
-    /// The `N` of an instruction's first result, or of its `// id: %N`.
-    pub fn inst_number(&self, inst: InstId) -> u32 {
-        self.insts[inst]
-    }
-
     /// The `N` of a block's `bbN`.
     pub fn block_number(&self, block: Block) -> u32 {
         self.blocks[block].label
