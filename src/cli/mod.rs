@@ -24,6 +24,8 @@ use crate::text;
 use console::Console;
 use settings::Settings;
 
+const NO_THREADS: &str = "cannot start threads";
+
 /// Runs the command with the process's arguments and streams.
 pub fn main() -> ExitCode {
     let mut arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
@@ -61,8 +63,14 @@ fn print_completions(matches: &ArgMatches, console: &mut Console) -> Result<()> 
     console.print(&script)
 }
 
-/// Runs `job` on `count` threads, or one for each core if that is 0, whose stacks fit the deepest type.
-fn with_threads<T: Send>(count: usize, job: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(text::STACK_SIZE).num_threads(count);
-    pool.build().context("cannot start threads")?.install(job)
+/// Runs `job` on `count` threads, or one for each core if that is 0.
+fn with_threads<T>(count: usize, job: impl FnOnce() -> Result<T>) -> Result<T> {
+    // This thread is one of them, so the work begins while the others start.
+    deep_pool().num_threads(count).use_current_thread().build_global().context(NO_THREADS)?;
+    stacker::grow(text::STACK_SIZE, job)
+}
+
+/// A pool whose stacks fit the deepest type.
+fn deep_pool() -> rayon::ThreadPoolBuilder {
+    rayon::ThreadPoolBuilder::new().stack_size(text::STACK_SIZE)
 }

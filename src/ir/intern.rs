@@ -1,83 +1,121 @@
-//! Process-wide, append-only interning.
+//! Append-only tables that threads share without locks.
 //!
 //! Interned values are structural, so every module and thread can share them, and a handle needs no
 //! context to be read. They live until the process ends. Their addresses vary between runs: never
 //! sort, iterate or print by handle.
 
-use std::cell::Cell;
 use std::hash::{BuildHasher, Hash};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::thread::LocalKey;
+use std::sync::OnceLock;
 
-use hashbrown::HashTable;
+use once_cell::race::OnceBox;
 use rustc_hash::FxBuildHasher;
 
-const SHARDS: usize = 64;
+/// A concurrent set that holds one `T` for each distinct key, and never moves it.
+///
+/// It is a trie over the bits of the hash, whose links are set once. So a look-up writes nothing,
+/// where a lock's cache line would have to move between cores, and growing copies nothing.
+pub struct Interner<T> {
+    roots: OnceLock<Box<[Link<T>]>>,
+    root_bits: u32,
+}
 
-/// What one thread has asked for lately, by hash. A lock's cache line is slow to move between cores,
-/// and keywords and common types are asked for all the time.
-pub type Recent<T> = [Cell<Option<(u64, &'static T)>>; 256];
+type Link<T> = OnceBox<Node<T>>;
 
-/// One lock and table, on a cache line of its own. Entries keep their hash so that growing is cheap.
-#[repr(align(64))]
-struct Shard<T: 'static>(Mutex<HashTable<(u64, &'static T)>>);
-
-/// A concurrent set that hands out one `&'static T` for each distinct key.
-pub struct Interner<T: 'static> {
-    shards: [Shard<T>; SHARDS],
-    recent: &'static LocalKey<Recent<T>>,
+#[repr(C)]
+struct Node<T> {
+    children: [Link<T>; 4],
+    hash: u64,
+    value: T,
 }
 
 impl<T> Interner<T> {
-    /// An empty set, which allocates nothing until it is used. `interner!` declares one.
-    pub const fn new(recent: &'static LocalKey<Recent<T>>) -> Self {
-        Self { shards: [const { Shard(Mutex::new(HashTable::new())) }; SHARDS], recent }
+    /// An empty set that suits about `expected` entries, and allocates nothing until it is used.
+    pub const fn new(expected: usize) -> Self {
+        Self { roots: OnceLock::new(), root_bits: (expected | 1).ilog2() }
     }
 
-    fn shard(&self, hash: u64) -> MutexGuard<'_, HashTable<(u64, &'static T)>> {
-        // The table indexes by the low bits and tags by the high ones, so shards take the middle.
-        self.shards[(hash >> 20) as usize % SHARDS].0.lock().unwrap_or_else(PoisonError::into_inner)
+    /// Follows a hash from `link`, to the entry that `matches` or else to the link where it belongs.
+    #[inline]
+    fn descend<'s>(
+        (mut link, mut path): (&'s Link<T>, u64),
+        hash: u64,
+        matches: impl Fn(&T) -> bool,
+    ) -> Result<&'s T, (&'s Link<T>, u64)> {
+        while let Some(node) = link.get() {
+            if node.hash == hash && matches(&node.value) {
+                return Ok(&node.value);
+            }
+            (link, path) = (&node.children[path as usize % 4], path.rotate_right(2));
+        }
+        Err((link, path))
+    }
+
+    #[inline]
+    fn root(&self, hash: u64) -> (&Link<T>, u64) {
+        let roots = self.roots.get_or_init(|| (0..1 << self.root_bits).map(|_| Link::new()).collect());
+        (&roots[hash as usize & (roots.len() - 1)], hash.rotate_right(self.root_bits))
     }
 
     /// The entry that `matches` the key, if there is one.
-    pub fn get<K: Hash + ?Sized>(&self, key: &K, matches: impl Fn(&T) -> bool) -> Option<&'static T> {
+    #[inline]
+    pub fn get<K: Hash + ?Sized>(&self, key: &K, matches: impl Fn(&T) -> bool) -> Option<&T> {
         let hash = FxBuildHasher.hash_one(key);
-        self.shard(hash).find(hash, |&(other, value)| other == hash && matches(value)).map(|entry| entry.1)
+        Self::descend(self.root(hash), hash, matches).ok()
     }
 
-    /// The entry that `matches` the key, made on first use. `make` must not use this interner.
+    /// The entry that `matches` the key, made on first use. `make` may use this set. If two threads
+    /// run it at once, both get the same one of the results.
+    #[inline]
     pub fn intern<K: Hash + ?Sized>(
         &self,
         key: &K,
         matches: impl Fn(&T) -> bool,
         make: impl FnOnce() -> T,
-    ) -> &'static T {
+    ) -> &T {
         let hash = FxBuildHasher.hash_one(key);
-        let is_match = |&(other, value): &(u64, &T)| other == hash && matches(value);
-        let slot = usize::from((hash >> 32) as u8);
-        if let Some((_, value)) = self.recent.with(|recent| recent[slot].get()).filter(is_match) {
-            return value;
+        Self::descend(self.root(hash), hash, &matches)
+            .unwrap_or_else(|end| Self::add(end, hash, matches, make))
+    }
+
+    #[inline(never)]
+    fn add(
+        mut end: (&Link<T>, u64),
+        hash: u64,
+        matches: impl Fn(&T) -> bool,
+        make: impl FnOnce() -> T,
+    ) -> &T {
+        let mut node = Some(Box::new(Node { children: Default::default(), hash, value: make() }));
+        loop {
+            node = node.and_then(|node| end.0.set(node).err());
+            end = match Self::descend(end, hash, |value| node.is_none() || matches(value)) {
+                Ok(value) => return value,
+                Err(further) => further,
+            };
         }
-        let make = || (hash, &*Box::leak(Box::new(make())));
-        let entry = *self.shard(hash).entry(hash, is_match, |entry| entry.0).or_insert_with(make).get();
-        self.recent.with(|recent| recent[slot].set(Some(entry)));
-        entry.1
     }
 }
 
-/// Declares a static [`Interner`] of a type.
-macro_rules! interner {
-    ($(#[$doc:meta])* static $name:ident: $entry:ty) => {
-        $(#[$doc])*
-        static $name: $crate::ir::intern::Interner<$entry> = {
-            thread_local! {
-                static RECENT: $crate::ir::intern::Recent<$entry> = const { [const { std::cell::Cell::new(None) }; _] };
-            }
-            $crate::ir::intern::Interner::new(&RECENT)
-        };
-    };
+/// Remembers the results of a pure function, for all threads.
+pub struct Cache<K, V>(Interner<(K, V)>);
+
+impl<K: Copy + Eq + Hash, V> Cache<K, V> {
+    /// An empty cache that suits about `expected` results.
+    pub const fn new(expected: usize) -> Self {
+        Self(Interner::new(expected))
+    }
+
+    /// The result for `key`, if it has been computed.
+    #[inline]
+    pub fn get(&self, key: K) -> Option<&V> {
+        self.0.get(&key, |entry| entry.0 == key).map(|entry| &entry.1)
+    }
+
+    /// The result for `key`. `compute` may use this cache, and two threads may both run it.
+    #[inline]
+    pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> &V {
+        &self.0.intern(&key, |entry| entry.0 == key, || (key, compute())).1
+    }
 }
-pub(crate) use interner;
 
 /// Makes a one-field handle to an interned value compare and hash by address.
 macro_rules! identity_by_address {
@@ -98,3 +136,30 @@ macro_rules! identity_by_address {
     };
 }
 pub(crate) use identity_by_address;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn racing_threads_get_one_entry_for_each_key() {
+        let set = Interner::new(2);
+        // Few hashes, so that most entries collide.
+        let intern = |key: u32| std::ptr::from_ref(set.intern(&(key % 50), |it| *it == key, || key)).addr();
+        let intern_all = || (0..2000).map(intern).collect::<Vec<_>>();
+        let (first, second) = std::thread::scope(|scope| {
+            let other = scope.spawn(intern_all);
+            (intern_all(), other.join().unwrap())
+        });
+        assert_eq!(first, second);
+        assert!((0..2000).all(|key| set.get(&(key % 50), |it| *it == key) == Some(&key)));
+    }
+
+    #[test]
+    fn a_computation_may_fill_its_own_cache() {
+        fn fibonacci(cache: &Cache<u64, u64>, n: u64) -> u64 {
+            *cache.get_or(n, || if n < 2 { n } else { fibonacci(cache, n - 1) + fibonacci(cache, n - 2) })
+        }
+        assert_eq!(fibonacci(&Cache::new(1), 80), 23_416_728_348_467_685);
+    }
+}

@@ -3,9 +3,9 @@
 use std::fmt;
 use std::ops::Deref;
 
-use super::intern::{identity_by_address, interner};
+use super::intern::{Interner, identity_by_address};
 
-interner!(static SYMBOLS: Box<str>);
+static SYMBOLS: Interner<Box<str>> = Interner::new(4096);
 
 /// An interned string: one word, compared and hashed by identity, ordered by text.
 #[derive(Clone, Copy)]

@@ -14,9 +14,12 @@ pub struct TypeDependencies {
 }
 
 impl TypeDependencies {
-    /// Scans a function. It allocates nothing if the function has no local types.
+    /// Scans a function, unless it has no local types.
     pub fn of(function: &Function) -> Self {
         let mut found = Self::default();
+        if !function.may_hold_local_types() {
+            return found;
+        }
         let mut dependents = Vec::new();
         for inst in function.insts() {
             let form = function.form(inst);

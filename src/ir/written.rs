@@ -1,15 +1,14 @@
 //! Types as they are spelled in the text.
 
 use std::fmt;
-use std::sync::OnceLock;
 
 use memchr::{memchr, memmem};
 
 use super::Symbol;
-use super::intern::{identity_by_address, interner};
-use super::types::Type;
+use super::intern::{Interner, identity_by_address};
+use super::types::{Type, TypeMemo};
 
-interner!(static WRITTEN_TYPES: WrittenTypeData);
+static WRITTEN_TYPES: Interner<WrittenTypeData> = Interner::new(4096);
 
 /// Turns the text of a type into its structure.
 pub type TypeParser = fn(&str) -> Option<Type>;
@@ -17,7 +16,8 @@ pub type TypeParser = fn(&str) -> Option<Type>;
 struct WrittenTypeData {
     text: Box<str>,
     parser: TypeParser,
-    parsed: OnceLock<Option<Type>>,
+    parsed: TypeMemo,
+    may_have_local_types: bool,
 }
 
 /// The spelling of a type or of a substitution list, without the `$`.
@@ -41,7 +41,13 @@ pub enum LocalType {
 impl WrittenType {
     /// The type spelled `text`, to be parsed by `parser` when it is needed.
     pub fn new(text: &str, parser: TypeParser) -> Self {
-        let make = || WrittenTypeData { text: text.into(), parser, parsed: OnceLock::new() };
+        let make = || WrittenTypeData {
+            text: text.into(),
+            parser,
+            parsed: TypeMemo::new(),
+            may_have_local_types: memchr::memchr_iter(b'@', text.as_bytes())
+                .any(|at| matches!(text.as_bytes()[at + 1..], [b'd', ..] | [b'o', b'p', ..] | [b'p', ..])),
+        };
         Self(WRITTEN_TYPES.intern(text, |other| *other.text == *text, make))
     }
 
@@ -52,7 +58,12 @@ impl WrittenType {
 
     /// The structure, with no name resolved; `None` if the text is not a type.
     pub fn parsed(self) -> Option<Type> {
-        *self.0.parsed.get_or_init(|| (self.0.parser)(self.text()))
+        self.0.parsed.get_or(|| (self.0.parser)(self.text()))
+    }
+
+    /// Whether it is worth asking for [`local_types`](Self::local_types).
+    pub(super) fn may_have_local_types(self) -> bool {
+        self.0.may_have_local_types
     }
 
     /// Whether this spells an address.
@@ -62,7 +73,7 @@ impl WrittenType {
 
     /// The local types that the text mentions, in order and with repeats.
     pub fn local_types(self) -> impl Iterator<Item = LocalType> {
-        let text = self.text();
+        let text = if self.may_have_local_types() { self.text() } else { "" };
         memchr::memchr_iter(b'@', text.as_bytes()).filter_map(move |at| {
             let rest = &text[at + 1..];
             if rest.starts_with("dynamic_self") {

@@ -1,7 +1,5 @@
 //! A function type with its generic arguments substituted, laid out as SIL passes values.
 
-use std::sync::Arc;
-
 use super::FunctionTypes;
 use super::substitute::bind;
 use crate::ir::Form;
@@ -48,10 +46,10 @@ fn has_expansion(ty: Type) -> bool {
         .is_some_and(|elements| elements.iter().any(|it| matches!(it.ty.kind(), TypeKind::Expansion(_))))
 }
 
-impl FunctionTypes<'_> {
+impl<'a> FunctionTypes<'a> {
     /// The signature of an `apply`, `try_apply`, `begin_apply` or `partial_apply`. The arguments of a
     /// `partial_apply` are the last of the signature's.
-    pub fn callee_signature(self, apply: Form) -> Option<Arc<CallSignature>> {
+    pub fn callee_signature(self, apply: Form) -> Option<&'a CallSignature> {
         self.call_signature(self.resolve(apply.types().next_back()?)?, self.substitutions(apply))
     }
 
@@ -61,15 +59,16 @@ impl FunctionTypes<'_> {
     }
 
     /// The signature of a call of `callee` with a resolved substitution list.
-    pub fn call_signature(self, callee: Type, substitutions: Option<Type>) -> Option<Arc<CallSignature>> {
+    pub fn call_signature(self, callee: Type, substitutions: Option<Type>) -> Option<&'a CallSignature> {
         let (environment, _) = self.key(substitutions.filter(|it| it.has_archetype()).unwrap_or(callee));
-        self.module.calls.get_or((environment, callee, substitutions), || {
-            let function = callee.as_function()?;
-            let args = substitutions.map_or(Some(&[][..]), Type::as_list);
-            Some(Arc::new(
-                self.lay_out(function, args.and_then(|args| self.component_bindings(function, args))),
-            ))
-        })
+        self.module
+            .calls
+            .get_or((environment, callee, substitutions), || {
+                let function = callee.as_function()?;
+                let args = substitutions.map_or(Some(&[][..]), Type::as_list);
+                Some(self.lay_out(function, args.and_then(|args| self.component_bindings(function, args))))
+            })
+            .as_ref()
     }
 
     /// What the parameters in a function's components stand for in a call with these arguments.

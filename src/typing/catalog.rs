@@ -12,7 +12,6 @@ use crate::ir::{Dialect, Symbol};
 use crate::sym;
 
 /// What one origin has under a name.
-#[derive(Clone)]
 pub(super) enum Entry {
     Absent,
     /// Declared in two ways, unreadable, or contradicted by instructions. It still hides later origins.
@@ -85,7 +84,7 @@ impl ModuleTypes {
         names.is_none_or(|(other, own)| other == own || self.own.imports().contains(&other.into()))
     }
 
-    pub(super) fn entry(&self, origin: Origin, path: Symbol) -> Entry {
+    pub(super) fn entry(&self, origin: Origin, path: Symbol) -> &Entry {
         self.entries.get_or((origin, path), || {
             let candidates = self.candidates(origin, &path);
             match candidates.first() {
@@ -157,18 +156,18 @@ impl ModuleTypes {
     }
 
     /// The first entry for `path` that code in `from` can see and that `fits`.
-    pub(super) fn find(&self, from: Origin, path: Symbol, fits: impl Fn(&Definition) -> bool) -> Entry {
+    pub(super) fn find(&self, from: Origin, path: Symbol, fits: impl Fn(&Definition) -> bool) -> &Entry {
         let mut entries = from.and_later().iter().map(|origin| self.entry(*origin, path));
-        let is_match = |entry: &Entry| match entry {
+        let is_match = |entry: &&Entry| match entry {
             Entry::Absent => false,
             Entry::Unusable => true,
             Entry::Found(definition) => fits(definition),
         };
-        entries.find(is_match).unwrap_or(Entry::Absent)
+        entries.find(is_match).unwrap_or(&Entry::Absent)
     }
 
     /// The declaration of a nominal type.
-    pub(super) fn definition(&self, ty: Type) -> Option<Arc<Definition>> {
+    pub(super) fn definition(&self, ty: Type) -> Option<&Definition> {
         let nominal = ty.as_nominal()?;
         match self.entry(nominal.origin, nominal.path) {
             Entry::Found(definition) => Some(definition),

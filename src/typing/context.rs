@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use super::TypeOptions;
-use super::cache::Cache;
 use super::callee::CallSignature;
 use super::catalog::Entry;
 use super::equivalence::Classes;
@@ -13,6 +12,7 @@ use super::layout::Measured;
 use super::members::{Case, Field};
 use super::namesakes::Namesakes;
 use super::resolve::{Naming, Position, Resolver};
+use crate::ir::intern::Cache;
 use crate::ir::types::{FunctionType, Origin, Signature, Type, TypeKind};
 use crate::ir::{Dialect, Function, LazyDeclarations, Module, Symbol, WrittenType};
 
@@ -42,22 +42,23 @@ pub struct ModuleTypes {
     pub(super) signatures: Cache<WrittenType, Option<Type>>,
     pub(super) headers: Cache<WrittenType, Option<Type>>,
     pub(super) spellings: Cache<Type, WrittenType>,
-    pub(super) anonymous_params: Cache<Symbol, Arc<[Type]>>,
+    pub(super) anonymous_params: Cache<Symbol, Box<[Type]>>,
     pub(super) resolved: Cache<(Option<Type>, Type, Position), Option<Type>>,
-    pub(super) classes: Cache<Option<Type>, Arc<Classes>>,
+    pub(super) classes: Cache<Option<Type>, Classes>,
     pub(super) reduced: Keyed<Option<(Type, Traits)>>,
     pub(super) reduced_inside: Keyed<Option<Type>>,
     pub(super) copyable: Keyed<Option<bool>>,
     pub(super) layouts: Keyed<Measured>,
-    pub(super) fields: Keyed<Option<Arc<[Field]>>>,
+    pub(super) fields: Keyed<Option<Box<[Field]>>>,
     pub(super) member_types: Cache<((Environment, Type), Symbol), Option<Type>>,
-    pub(super) cases: Keyed<Option<Arc<[Case]>>>,
-    pub(super) calls: Cache<(Environment, Type, Option<Type>), Option<Arc<CallSignature>>>,
+    pub(super) cases: Keyed<Option<Box<[Case]>>>,
+    pub(super) calls: Cache<(Environment, Type, Option<Type>), Option<CallSignature>>,
 }
 
 impl ModuleTypes {
     /// The types of a module. Beyond one quick look at its instructions, nothing is done until it is asked for.
     pub fn new(module: &Module, options: &TypeOptions) -> Self {
+        let expected = 128 + module.functions().len() / 2;
         Self {
             own: module.declarations.clone(),
             options: options.clone(),
@@ -65,22 +66,22 @@ impl ModuleTypes {
             evidence: Evidence::gather(module),
             namesakes: Namesakes::new(module),
             shows_resilience: OnceLock::new(),
-            entries: Cache::default(),
-            declared_types: Cache::default(),
-            signatures: Cache::default(),
-            headers: Cache::default(),
-            spellings: Cache::default(),
-            anonymous_params: Cache::default(),
-            resolved: Cache::default(),
-            classes: Cache::default(),
-            reduced: Cache::default(),
-            reduced_inside: Cache::default(),
-            copyable: Cache::default(),
-            layouts: Cache::default(),
-            fields: Cache::default(),
-            member_types: Cache::default(),
-            cases: Cache::default(),
-            calls: Cache::default(),
+            entries: Cache::new(expected),
+            declared_types: Cache::new(expected),
+            signatures: Cache::new(expected),
+            headers: Cache::new(expected),
+            spellings: Cache::new(expected),
+            anonymous_params: Cache::new(expected),
+            resolved: Cache::new(8 * expected),
+            classes: Cache::new(expected),
+            reduced: Cache::new(expected),
+            reduced_inside: Cache::new(expected),
+            copyable: Cache::new(expected),
+            layouts: Cache::new(expected),
+            fields: Cache::new(expected),
+            member_types: Cache::new(expected),
+            cases: Cache::new(expected),
+            calls: Cache::new(expected),
         }
     }
 
@@ -151,7 +152,7 @@ impl<'a> FunctionTypes<'a> {
             Scope::Header(header) => match header.parsed()?.kind() {
                 TypeKind::FormalFunction(function) if !function.signature.is_empty() => {
                     let open = || Resolver::new(self.module).open_signature(&function.signature);
-                    self.module.signatures.get_or(header, open)
+                    *self.module.signatures.get_or(header, open)
                 }
                 _ => None,
             },
@@ -192,7 +193,7 @@ impl<'a> FunctionTypes<'a> {
         if has_convention && parsed.signature.is_empty() {
             return self.resolve(header);
         }
-        self.module.headers.get_or(header, || {
+        *self.module.headers.get_or(header, || {
             let mut function = Resolver::in_function(self).lowered_function(parsed, Naming::Written)?;
             // Only here does a function without a convention have no context.
             function.attributes.extend((!has_convention).then(|| sym!("@convention(thin)")));
@@ -212,7 +213,7 @@ impl<'a> FunctionTypes<'a> {
     }
 
     /// The function's own arguments and results, as its body sees them.
-    pub fn signature(self) -> Option<Arc<CallSignature>> {
+    pub fn signature(self) -> Option<&'a CallSignature> {
         let own = self.respell_signature()?;
         let params = own.as_function()?.signature.params().collect::<Vec<_>>();
         self.call_signature(own, (!params.is_empty()).then(|| TypeKind::List(params).into()))
@@ -245,7 +246,7 @@ impl<'a> FunctionTypes<'a> {
     pub(super) fn resolve_at(self, parsed: Type, position: Position) -> Option<Type> {
         let generics =
             if self.parameter_names() & parsed.name_filter() == 0 { None } else { self.generics() };
-        self.module.resolved.get_or((generics, parsed, position), || {
+        *self.module.resolved.get_or((generics, parsed, position), || {
             let view = self.module.in_environment(Environment { generics, is_inlinable: false });
             Resolver::in_function(view).resolve_uncached(parsed, position)
         })

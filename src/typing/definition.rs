@@ -5,9 +5,9 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 
 use super::ModuleTypes;
-use super::cache::acyclic;
 use super::catalog::Entry;
 use super::generics::is_inverse_of;
+use super::recursion::acyclic;
 use super::resolve::Resolver;
 use crate::ir::Symbol;
 use crate::ir::types::{

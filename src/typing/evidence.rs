@@ -46,15 +46,15 @@ impl Sample {
             Enum, RefElementAddr, Struct, StructElementAddr, StructExtract, SwitchEnum, SwitchEnumAddr,
         };
 
-        for inst in function.insts() {
-            let form = function.form(inst);
-            match form.opcode() {
+        let naming =
+            [Struct, StructExtract, StructElementAddr, RefElementAddr, Enum, SwitchEnum, SwitchEnumAddr];
+        for inst in function.insts_of(naming) {
+            match function.opcode(inst) {
                 Struct => self.add_construction(function, inst),
                 StructExtract | StructElementAddr => self.add_projection(function, inst),
-                RefElementAddr | Enum | SwitchEnum | SwitchEnumAddr => {}
-                _ => continue,
+                _ => {}
             }
-            self.forms.insert(form);
+            self.forms.insert(function.form(inst));
         }
         self
     }

@@ -1,10 +1,8 @@
 //! Type parameters and associated types.
 
-use std::sync::Arc;
-
-use super::cache::{acyclic, nested};
 use super::definition::{Definition, parameter_name};
 use super::equivalence::{Classes, Reduced, split_members};
+use super::recursion::{acyclic, nested};
 use super::resolve::Resolver;
 use super::{FunctionTypes, ModuleTypes};
 use crate::ir::Symbol;
@@ -81,7 +79,7 @@ impl FunctionTypes<'_> {
     }
 
     pub(super) fn reduce_with_traits(self, ty: Type) -> Option<(Type, Traits)> {
-        self.module.reduced.get_or(self.key(ty), || nested(|| self.reduce_uncached(ty)))
+        *self.module.reduced.get_or(self.key(ty), || nested(|| self.reduce_uncached(ty)))
     }
 
     fn reduce_uncached(self, ty: Type) -> Option<(Type, Traits)> {
@@ -102,7 +100,7 @@ impl FunctionTypes<'_> {
         };
         let (module, generics) = (self.module, self.key(ty).0.generics);
         let signature = generics.and(self.generic_signature());
-        let classes = module.classes.get_or(generics, || Arc::new(Classes::new(module, signature)));
+        let classes = module.classes.get_or(generics, || Classes::new(module, signature));
         match Classes::clone(&classes).reduce(module, ty, constraint)? {
             Reduced::Abstract(anchor, traits) => Some((anchor, traits)),
             Reduced::Concrete(concrete) => {
@@ -117,7 +115,7 @@ impl FunctionTypes<'_> {
         match ty.kind() {
             TypeKind::Member { base, name } => self.associated_type(self.reduce_inside(*base)?, *name),
             TypeKind::Archetype { .. } => self.reduce(ty),
-            _ if ty.has_archetype() => self
+            _ if ty.has_archetype() => *self
                 .module
                 .reduced_inside
                 .get_or(self.key(ty), || nested(|| ty.map_free_children(|child| self.reduce_inside(child)))),
@@ -152,7 +150,7 @@ impl ModuleTypes {
     fn find_witness(&self, base: Type, name: Symbol) -> Option<(Type, Type)> {
         self.global().with_superclasses(base).find_map(|owner| {
             let definition = self.definition(owner)?;
-            let witness = self.declared_types.get_or((definition.self_type, name), || {
+            let witness = *self.declared_types.get_or((definition.self_type, name), || {
                 acyclic(definition.path, name, || self.witness(&definition, name))
             });
             Some((owner, witness?))

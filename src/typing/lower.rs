@@ -4,7 +4,7 @@
 //! lowering follows two types: the *pattern* as declared, and the *actual* type after substitution.
 
 use super::FunctionTypes;
-use super::cache::nested;
+use super::recursion::nested;
 use super::resolve::Resolver;
 use crate::ir::types::{MetatypeRepr, Origin, Type, TypeKind};
 use crate::sym;

@@ -1,8 +1,8 @@
 //! Lowers a Swift function type: chooses each convention, and builds the `@substituted` pattern.
 
-use super::cache::nested;
 use super::generics::Traits;
 use super::lower::{Lowering, children};
+use super::recursion::nested;
 use crate::ir::Symbol;
 use crate::ir::types::{
     Element, FormalFunction, FunctionType, GenericParam, Parameter, Pattern, Representation, Requirement,

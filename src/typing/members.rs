@@ -1,10 +1,8 @@
 //! The fields, cases and superclasses of a type, with its generic arguments substituted.
 
-use std::sync::Arc;
-
-use super::cache::acyclic;
 use super::context::Environment;
 use super::definition::Definition;
+use super::recursion::acyclic;
 use super::resolve::Resolver;
 use super::substitute::bind;
 use super::target::Variation;
@@ -90,7 +88,7 @@ impl ModuleTypes {
 
     fn declared_member(&self, definition: &Definition, name: Symbol, parsed: Type) -> Option<Type> {
         // The key must differ from that of an associated type of the same name.
-        self.declared_types.get_or((definition.self_type.address(), name), || {
+        *self.declared_types.get_or((definition.self_type.address(), name), || {
             let resolved = Resolver::in_declaration(self, definition).formal(parsed)?;
             self.within(definition).reduce_inside(resolved)
         })
@@ -108,7 +106,7 @@ impl ModuleTypes {
     }
 }
 
-impl FunctionTypes<'_> {
+impl<'a> FunctionTypes<'a> {
     /// The formal types stored inline in a struct or an enum. Those of another target are as trivial and loadable.
     pub(super) fn stored_types(self, ty: Type, definition: &Definition) -> Option<Vec<Type>> {
         let (module, bindings) = (self.module, definition.bindings(ty));
@@ -152,35 +150,42 @@ impl FunctionTypes<'_> {
 
     /// All the fields of a struct, tuple, box or class (with inherited ones), or of the address of one.
     /// `None` if it is something else, or if any field is unknown or hidden.
-    pub fn fields(self, ty: Type) -> Option<Arc<[Field]>> {
+    pub fn fields(self, ty: Type) -> Option<&'a [Field]> {
         let ty = ty.unwrapped();
-        self.module.fields.get_or(self.key(ty), || {
-            let numbered = |index: usize, ty, is_let| Field {
-                name: Symbol::new(&index.to_string()),
-                index,
-                ty,
-                is_let,
-                reference: None,
-            };
-            match ty.kind() {
-                TypeKind::Tuple(elements)
-                    if elements.iter().any(|it| matches!(it.ty.kind(), TypeKind::Expansion(_))) =>
-                {
-                    None
+        self.module
+            .fields
+            .get_or(self.key(ty), || {
+                let numbered = |index: usize, ty, is_let| Field {
+                    name: Symbol::new(&index.to_string()),
+                    index,
+                    ty,
+                    is_let,
+                    reference: None,
+                };
+                match ty.kind() {
+                    TypeKind::Tuple(elements)
+                        if elements.iter().any(|it| matches!(it.ty.kind(), TypeKind::Expansion(_))) =>
+                    {
+                        None
+                    }
+                    TypeKind::Tuple(elements) => Some(
+                        elements
+                            .iter()
+                            .enumerate()
+                            .map(|(index, it)| numbered(index, it.ty, false))
+                            .collect(),
+                    ),
+                    TypeKind::Box(layout) => {
+                        let bindings = bind(&layout.signature, &layout.args)?;
+                        let field = |(index, it): (usize, &BoxField)| {
+                            Some(numbered(index, self.substitute_lowered(it.ty, &bindings)?, !it.is_mutable))
+                        };
+                        layout.fields.iter().enumerate().map(field).collect()
+                    }
+                    _ => self.nominal_fields(ty).map(Box::from),
                 }
-                TypeKind::Tuple(elements) => Some(
-                    elements.iter().enumerate().map(|(index, it)| numbered(index, it.ty, false)).collect(),
-                ),
-                TypeKind::Box(layout) => {
-                    let bindings = bind(&layout.signature, &layout.args)?;
-                    let field = |(index, it): (usize, &BoxField)| {
-                        Some(numbered(index, self.substitute_lowered(it.ty, &bindings)?, !it.is_mutable))
-                    };
-                    layout.fields.iter().enumerate().map(field).collect()
-                }
-                _ => self.nominal_fields(ty).map(Arc::from),
-            }
-        })
+            })
+            .as_deref()
     }
 
     fn nominal_fields(self, ty: Type) -> Option<Vec<Field>> {
@@ -206,7 +211,7 @@ impl FunctionTypes<'_> {
     /// The lowered type of the stored property `name`, which may be known when other fields are not.
     pub fn field_type(self, ty: Type, name: Symbol) -> Option<Type> {
         let ty = ty.unwrapped();
-        self.module.member_types.get_or((self.key(ty), name), || {
+        *self.module.member_types.get_or((self.key(ty), name), || {
             let ty = if ty.is_abstract() { self.reduce_with_traits(ty)?.1.superclass? } else { ty };
             self.with_superclasses(ty).find_map(|owner| {
                 let definition = self.module.definition(owner)?;
@@ -233,27 +238,30 @@ impl FunctionTypes<'_> {
     }
 
     /// All the cases of an enum or the address of one. `None` if any is unknown, or more may be added.
-    pub fn cases(self, ty: Type) -> Option<Arc<[Case]>> {
+    pub fn cases(self, ty: Type) -> Option<&'a [Case]> {
         let ty = ty.unwrapped();
-        self.module.cases.get_or(self.key(ty), || {
-            let definition = self.module.definition(ty)?;
-            if definition.kind() != DeclKind::Enum
-                || self.is_opaque_here(&definition)
-                || !self.module.lists_members(&definition)
-            {
-                return None;
-            }
-            let case = |(index, case): (usize, &CaseDecl)| {
-                let payload = if case.payload.is_some() {
-                    Some(self.declared_payload(ty, &definition, case)?)
-                } else {
-                    None
+        self.module
+            .cases
+            .get_or(self.key(ty), || {
+                let definition = self.module.definition(ty)?;
+                if definition.kind() != DeclKind::Enum
+                    || self.is_opaque_here(&definition)
+                    || !self.module.lists_members(&definition)
+                {
+                    return None;
+                }
+                let case = |(index, case): (usize, &CaseDecl)| {
+                    let payload = if case.payload.is_some() {
+                        Some(self.declared_payload(ty, &definition, case)?)
+                    } else {
+                        None
+                    };
+                    let reference = Symbol::new(&format!("{}.{}", definition.path, case.name));
+                    Some(Case { name: case.name, index, payload, reference })
                 };
-                let reference = Symbol::new(&format!("{}.{}", definition.path, case.name));
-                Some(Case { name: case.name, index, payload, reference })
-            };
-            definition.decl.cases.iter().enumerate().map(case).collect()
-        })
+                definition.decl.cases.iter().enumerate().map(case).collect()
+            })
+            .as_deref()
     }
 
     /// The lowered type of the payload of the case `name`.
@@ -262,7 +270,7 @@ impl FunctionTypes<'_> {
         if let Some(payload) = ty.optional_payload().filter(|_| name == sym!("some")) {
             return Some(payload);
         }
-        self.module.member_types.get_or((self.key(ty.address()), name), || {
+        *self.module.member_types.get_or((self.key(ty.address()), name), || {
             let definition = self.module.definition(ty)?;
             self.declared_payload(ty, &definition, definition.case_named(name)?)
         })
@@ -313,11 +321,11 @@ impl FunctionTypes<'_> {
     pub fn superclass(self, class: Type) -> Option<Type> {
         let definition = self.module.definition(class).filter(|it| it.is_class())?;
         let first = *definition.decl.inherits.first()?;
-        let declared = self.module.declared_types.get_or((definition.self_type, sym!(":")), || {
+        let declared = (*self.module.declared_types.get_or((definition.self_type, sym!(":")), || {
             acyclic(definition.path, sym!(":"), || {
                 Resolver::in_declaration(self.module, &definition).constraint(first)
             })
-        })?;
+        }))?;
         let may_be_class = match declared.kind() {
             TypeKind::Named { .. } => true,
             _ => self.module.definition(declared).is_some_and(|it| it.is_class()),

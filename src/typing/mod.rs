@@ -3,7 +3,6 @@
 //! Start from [`ModuleTypes`], and ask a [`FunctionTypes`]. Every answer can be "unknown" (`None`), which
 //! must make a pass stand back. Everything is computed on first use and cached for the module.
 
-mod cache;
 mod callee;
 mod catalog;
 mod context;
@@ -21,8 +20,8 @@ mod members;
 mod methods;
 mod namesakes;
 mod options;
+mod recursion;
 mod resolve;
-
 mod substitute;
 mod target;
 

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::FunctionTypes;
-use super::cache::nested;
 use super::generics::simple_name;
+use super::recursion::nested;
 use super::resolve::is_pack;
 use crate::ir::types::{
     BoxField, BoxType, Element, FormalFunction, MAX_TYPE_DEPTH, Nominal, Signature, Type, TypeKind,

@@ -2,7 +2,7 @@
 //! instructions outrank `-target`.
 
 use super::ModuleTypes;
-use super::cache::acyclic;
+use super::recursion::acyclic;
 use crate::ir::types::{Convention, Origin, Type, TypeDecl};
 use crate::sym;
 

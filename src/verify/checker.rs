@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::fmt::Display;
-use std::sync::Arc;
 
 use super::Violation;
 use crate::analysis::ownership::Ownership;
@@ -17,7 +16,7 @@ pub(super) struct Checker<'a> {
     pub function: &'a Function,
     pub facts: &'a Facts<'a>,
     pub ownership: Ownership<'a>,
-    signature: Option<Arc<CallSignature>>,
+    signature: Option<&'a CallSignature>,
     violations: RefCell<Vec<Violation>>,
 }
 
@@ -38,7 +37,7 @@ impl<'a> Checker<'a> {
 
     /// The function's own signature.
     pub fn signature(&self) -> Option<&CallSignature> {
-        self.signature.as_deref()
+        self.signature
     }
 
     pub fn has_failed(&self) -> bool {

@@ -1,7 +1,5 @@
 //! How big the expansion of a type would be, found without expanding it.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashMap;
 
 use crate::ir::types::Type;
@@ -19,14 +17,14 @@ pub(super) struct Size {
 }
 
 /// The fields that a copy or destroy of this type splits into; `None` if it must be done as a whole.
-pub(super) fn separable_fields(types: FunctionTypes, ty: Type) -> Option<Arc<[Field]>> {
+pub(super) fn separable_fields(types: FunctionTypes<'_>, ty: Type) -> Option<&[Field]> {
     let layout = types.layout(ty);
     let is_separable = layout.is_nontrivial() && layout.deinit == Some(false);
     is_separable.then(|| inline_fields(types, ty))?
 }
 
 /// The fields of a struct or a tuple.
-fn inline_fields(types: FunctionTypes, ty: Type) -> Option<Arc<[Field]>> {
+fn inline_fields(types: FunctionTypes<'_>, ty: Type) -> Option<&[Field]> {
     let is_plain_value = types.layout(ty).reference == Some(false) && ty == ty.unwrapped();
     is_plain_value.then(|| types.fields(ty))?
 }

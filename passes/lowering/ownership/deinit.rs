@@ -1,8 +1,6 @@
 //! Destroying a value whose `deinit` was dropped. A release would run the `deinit` again, so each
 //! member is destroyed instead.
 
-use std::sync::Arc;
-
 use rustc_hash::FxHashSet;
 
 use super::super::counting::Count;
@@ -11,21 +9,25 @@ use crate::ir::{Block, Form, Function, InstId, Opcode, Position, Value};
 use crate::transform::Builder;
 use crate::typing::{Case, Field, FunctionTypes};
 
-#[derive(Clone)]
-enum Members {
-    Fields(Arc<[Field]>),
-    Cases(Arc<[Case]>),
+#[derive(Clone, Copy)]
+enum Members<'a> {
+    Fields(&'a [Field]),
+    Cases(&'a [Case]),
 }
 
 /// A `destroy_value` or `destroy_addr` of the result of a `drop_deinit`.
-pub(super) struct MemberwiseDestroy {
+pub(super) struct MemberwiseDestroy<'a> {
     pub inst: InstId,
-    members: Members,
+    members: Members<'a>,
 }
 
-impl MemberwiseDestroy {
+impl<'a> MemberwiseDestroy<'a> {
     /// The destroys that follow a `drop_deinit`.
-    pub fn after(function: &Function, types: FunctionTypes, drop: InstId) -> Result<Vec<Self>, &'static str> {
+    pub fn after(
+        function: &Function,
+        types: FunctionTypes<'a>,
+        drop: InstId,
+    ) -> Result<Vec<Self>, &'static str> {
         let ty = types.value_type(function, function.operands(drop)[0]);
         let members = ty.and_then(|ty| {
             types.fields(ty).map(Members::Fields).or_else(|| types.cases(ty).map(Members::Cases))
@@ -45,8 +47,7 @@ impl MemberwiseDestroy {
                     Opcode::DestroyValue | Opcode::DestroyAddr
                         if !function.form(inst).has_attribute("dead_end") =>
                     {
-                        let members =
-                            members.clone().ok_or("the members of this noncopyable type are unknown")?;
+                        let members = members.ok_or("the members of this noncopyable type are unknown")?;
                         destroys.push(Self { inst, members });
                     }
                     Opcode::Br | Opcode::Store => return Err("the value is passed on without its deinit"),
@@ -61,7 +62,7 @@ impl MemberwiseDestroy {
         let whole = function.operands(self.inst)[0];
         let destroyer =
             Destroyer { types, whole, in_memory: function.opcode(self.inst) == Opcode::DestroyAddr };
-        match &self.members {
+        match self.members {
             Members::Fields(fields) => {
                 destroyer.destroy_fields(&mut Builder::before(function, self.inst), fields)
             }

@@ -1,20 +1,18 @@
 //! Taking an aggregate apart with one projection for each part that is used.
 
-use std::sync::Arc;
-
 use crate::ir::{Function, InstId, Opcode, Value};
 use crate::transform::Builder;
 use crate::typing::{Field, FunctionTypes};
 
 /// A `destructure_struct` or a `destructure_tuple`.
-pub(super) struct Destructure {
+pub(super) struct Destructure<'a> {
     inst: InstId,
     /// `None` for a tuple, and for a struct of which no part is used.
-    fields: Option<Arc<[Field]>>,
+    fields: Option<&'a [Field]>,
 }
 
-impl Destructure {
-    pub fn new(function: &Function, types: FunctionTypes, inst: InstId) -> Result<Self, &'static str> {
+impl<'a> Destructure<'a> {
+    pub fn new(function: &Function, types: FunctionTypes<'a>, inst: InstId) -> Result<Self, &'static str> {
         let parts = function.results(inst);
         if function.opcode(inst) == Opcode::DestructureTuple
             || !parts.iter().any(|&part| function.is_used(part))
@@ -52,7 +50,7 @@ impl Destructure {
 
     fn project(&self, function: &mut Function, whole: Value, index: usize) -> Value {
         let mut builder = Builder::before(function, self.inst);
-        match &self.fields {
+        match self.fields {
             Some(fields) => builder.field(whole, &fields[index]),
             None => builder.project_index(Opcode::TupleExtract, whole, index),
         }

@@ -16,17 +16,17 @@ use crate::typing::FunctionTypes;
 
 /// What lowering a function involves.
 #[derive(Default)]
-pub(super) struct Plan {
+pub(super) struct Plan<'a> {
     pub fallbacks: Vec<Fallback>,
     pub closures: Vec<StackClosure>,
-    pub memberwise_destroys: Vec<MemberwiseDestroy>,
-    pub destructures: Vec<Destructure>,
+    pub memberwise_destroys: Vec<MemberwiseDestroy<'a>>,
+    pub destructures: Vec<Destructure<'a>>,
     /// The instructions for [`instructions::lower`].
     pub rewrites: Vec<InstId>,
 }
 
-impl Plan {
-    pub fn new(function: &Function, facts: &Facts) -> Result<Self, Obstacle> {
+impl<'a> Plan<'a> {
+    pub fn new(function: &Function, facts: &Facts<'a>) -> Result<Self, Obstacle> {
         let mut plan = Self { rewrites: Vec::with_capacity(function.inst_capacity() / 2), ..Self::default() };
         for inst in function.insts() {
             plan.add(function, facts, inst).map_err(|reason| Obstacle(inst, reason))?;
@@ -43,7 +43,7 @@ impl Plan {
         }
     }
 
-    fn add(&mut self, function: &Function, facts: &Facts, inst: InstId) -> Result<(), &'static str> {
+    fn add(&mut self, function: &Function, facts: &Facts<'a>, inst: InstId) -> Result<(), &'static str> {
         use Opcode::*;
         let types = facts.types;
         match function.opcode(inst) {

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use dashmap::DashMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::analysis::{Facts, FunctionSummary, Summaries};
+use crate::ir::intern::Cache;
 use crate::ir::types::{DeclKind, Origin, Type};
 use crate::ir::{ItemKind, LazyDeclarations, Module, Symbol, TextKind};
 
@@ -46,7 +46,7 @@ pub(in crate::analysis) struct Dispatch {
     destructors: OnceLock<Destructors>,
     hides_internals: OnceLock<bool>,
     /// Whether a trivial type holds no pointer.
-    pub(super) plain_types: DashMap<Type, bool, FxBuildHasher>,
+    pub(super) plain_types: Cache<Type, bool>,
 }
 
 impl fmt::Debug for Dispatch {
@@ -75,7 +75,7 @@ impl Dispatch {
             tables: OnceLock::new(),
             destructors: OnceLock::new(),
             hides_internals: OnceLock::new(),
-            plain_types: DashMap::default(),
+            plain_types: Cache::new(256),
         }
     }
 

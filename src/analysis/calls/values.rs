@@ -38,15 +38,11 @@ pub fn is_plain_data(function: &Function, facts: &Facts, value: Value) -> bool {
     let Some(ty) = facts.value_type(function, value).map(Type::unwrapped) else { return false };
     facts.types.layout(ty).is_trivial()
         && match ty.kind() {
-            TypeKind::Nominal(_) | TypeKind::Tuple(_) => {
-                let known = &facts.summaries.dispatch.plain_types;
-                let cached = known.get(&ty).map(|answer| *answer);
-                cached.unwrap_or_else(|| {
-                    let answer = is_made_of(facts, ty, usize::MAX, is_plain_leaf);
-                    known.insert(ty, answer);
-                    answer
-                })
-            }
+            TypeKind::Nominal(_) | TypeKind::Tuple(_) => *facts
+                .summaries
+                .dispatch
+                .plain_types
+                .get_or(ty, || is_made_of(facts, ty, usize::MAX, is_plain_leaf)),
             _ => is_plain_leaf(ty),
         }
 }

@@ -8,7 +8,7 @@ mod update;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::Level;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::ArgMatches;
 
 pub use execute::{TestResult, Transcript, Verdict};
@@ -20,7 +20,10 @@ use execute::Manner;
 
 /// Runs one test file, as `sil-opt-rs test` does.
 pub fn run_file(path: &Path) -> Result<TestResult> {
-    super::with_threads(0, || Ok(execute::run(path, Manner::default())))
+    Ok(super::deep_pool()
+        .build()
+        .context(super::NO_THREADS)?
+        .install(|| execute::run(path, Manner::default())))
 }
 
 /// How many files had each verdict.

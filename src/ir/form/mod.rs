@@ -1,13 +1,13 @@
 //! An instruction with its operands and blocks left blank.
 
 mod build;
+mod local_types;
 mod shape;
 mod spacing;
 mod template;
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
@@ -15,10 +15,10 @@ pub use build::FormBuilder;
 pub use shape::{ShapeError, apply_shape};
 pub use template::{Blank, Template};
 
-use super::intern::{identity_by_address, interner};
-use super::{LocalType, Opcode, Symbol, Traits, WrittenType};
+use super::intern::{Interner, identity_by_address};
+use super::{LocalType, Opcode, Symbol, WrittenType};
 
-interner!(static FORMS: FormData);
+static FORMS: Interner<FormData> = Interner::new(4096);
 
 /// When an operand is printed with its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -79,8 +79,9 @@ struct FormData {
     operand_count: u32,
     operands_before_last_block: u32,
     successor_count: u32,
-    local_types: OnceLock<Box<[LocalType]>>,
-    template: OnceLock<Template>,
+    opened_type: Option<Symbol>,
+    local_types: Box<[LocalType]>,
+    template: Template,
 }
 
 /// Everything about an instruction except its values, blocks and location.
@@ -100,23 +101,42 @@ impl Form {
     /// The form with these tokens, which must fit the opcode's shape (see [`apply_shape`]).
     /// `callee_name` is the readable name in the comment above a `function_ref`.
     pub fn new(mnemonic: Symbol, tokens: &[Token], callee_name: Option<Symbol>) -> Self {
+        Self::intern(mnemonic, tokens, callee_name, || Opcode::from_mnemonic(&mnemonic))
+    }
+
+    /// The same kind of instruction with other tokens.
+    pub(crate) fn with_tokens(self, tokens: &[Token], callee_name: Option<Symbol>) -> Self {
+        Self::intern(self.mnemonic(), tokens, callee_name, || self.opcode())
+    }
+
+    fn intern(
+        mnemonic: Symbol,
+        tokens: &[Token],
+        callee_name: Option<Symbol>,
+        opcode: impl Fn() -> Opcode,
+    ) -> Self {
         let matches = |other: &FormData| {
             other.mnemonic == mnemonic && *other.tokens == *tokens && other.callee_name == callee_name
         };
-        let operands = |tokens: &[Token]| {
-            tokens.iter().filter(|token| matches!(token.piece, Piece::Operand(_))).count() as u32
-        };
-        let is_block = |token: &Token| token.piece == Piece::Block;
-        Self(FORMS.intern(&(mnemonic, tokens), matches, || FormData {
-            opcode: Opcode::from_mnemonic(&mnemonic),
-            mnemonic,
-            tokens: tokens.into(),
-            callee_name,
-            operand_count: operands(tokens),
-            operands_before_last_block: operands(&tokens[..tokens.iter().rposition(is_block).unwrap_or(0)]),
-            successor_count: tokens.iter().filter(|token| is_block(token)).count() as u32,
-            local_types: OnceLock::new(),
-            template: OnceLock::new(),
+        Self(FORMS.intern(&(mnemonic, tokens), matches, || {
+            let (opcode, template) = (opcode(), Template::new(mnemonic, tokens));
+            let blanks = &template.blanks;
+            let successor_count = blanks.iter().filter(|(_, blank)| *blank == Blank::Block).count();
+            let up_to_last_block =
+                blanks.iter().rposition(|(_, blank)| *blank == Blank::Block).map_or(0, |at| at + 1);
+            let opened_type = local_types::opened_by(opcode, tokens);
+            FormData {
+                opcode,
+                mnemonic,
+                tokens: tokens.into(),
+                callee_name,
+                operand_count: (blanks.len() - successor_count) as u32,
+                operands_before_last_block: (up_to_last_block - successor_count) as u32,
+                successor_count: successor_count as u32,
+                opened_type,
+                local_types: local_types::mentioned_in(tokens, opened_type),
+                template,
+            }
         }))
     }
 
@@ -138,7 +158,7 @@ impl Form {
     /// The form as text.
     #[inline]
     pub fn template(self) -> &'static Template {
-        self.0.template.get_or_init(|| Template::new(self))
+        &self.0.template
     }
 
     /// The pieces after the mnemonic.
@@ -188,10 +208,7 @@ impl Form {
 
     /// Every type and substitution list in the instruction.
     pub fn written_types(self) -> impl Iterator<Item = WrittenType> {
-        self.pieces().filter_map(|piece| match piece {
-            Piece::Type(ty) | Piece::FormalType(ty) | Piece::Substitutions(ty) => Some(ty),
-            _ => None,
-        })
+        self.pieces().filter_map(Piece::written_type)
     }
 
     /// The first substitution list.
@@ -238,30 +255,12 @@ impl Form {
 
     /// The UUID of the opened existential or pack element type that the instruction defines.
     pub fn opened_type(self) -> Option<Symbol> {
-        match self.opcode() {
-            Opcode::OpenPackElement => self.string(),
-            opcode if opcode.has(Traits::OPENS_TYPE) => {
-                match self.types().next_back()?.local_types().next()? {
-                    LocalType::Opened(uuid) => Some(uuid),
-                    LocalType::DynamicSelf => None,
-                }
-            }
-            _ => None,
-        }
+        self.0.opened_type
     }
 
     /// The distinct local types that the instruction mentions and does not define.
     pub fn local_types(self) -> &'static [LocalType] {
-        self.0.local_types.get_or_init(|| {
-            let own = self.opened_type().map(LocalType::Opened);
-            let mut found = Vec::new();
-            for local in self.written_types().flat_map(WrittenType::local_types) {
-                if Some(local) != own && !found.contains(&local) {
-                    found.push(local);
-                }
-            }
-            found.into()
-        })
+        &self.0.local_types
     }
 
     /// This form with each piece replaced by `change`, or dropped where that gives `None`.
@@ -269,7 +268,7 @@ impl Form {
     pub fn filter_map(self, mut change: impl FnMut(Piece) -> Option<Piece>) -> Self {
         let changed = |token: &Token| Some(Token { gap: token.gap, piece: change(token.piece)? });
         let tokens: SmallVec<[Token; 16]> = self.tokens().iter().filter_map(changed).collect();
-        Self::new(self.mnemonic(), &tokens, self.callee_name())
+        self.with_tokens(&tokens, self.callee_name())
     }
 
     /// This form with `change` applied to every type and substitution list.
@@ -318,6 +317,14 @@ impl Form {
 }
 
 impl Piece {
+    /// The type or the substitution list that the piece is.
+    pub fn written_type(self) -> Option<WrittenType> {
+        match self {
+            Piece::Type(ty) | Piece::FormalType(ty) | Piece::Substitutions(ty) => Some(ty),
+            _ => None,
+        }
+    }
+
     /// Appends the piece's text. Operands and blocks give placeholders.
     #[inline]
     pub fn spell(self, out: &mut String) {

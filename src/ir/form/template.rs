@@ -1,6 +1,9 @@
 //! A form's text, made once so that printing an instruction is a few copies.
 
-use super::{Annotation, Form, Piece};
+use smallvec::SmallVec;
+
+use super::{Annotation, Piece, Token};
+use crate::ir::Symbol;
 
 /// What is printed between two runs of a form's text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,18 +20,17 @@ pub struct Template {
     /// The text, followed by [`PADDING`](Self::PADDING) spaces.
     pub text: Box<str>,
     /// Each blank and its position in the text.
-    pub blanks: Box<[(u32, Blank)]>,
+    pub blanks: SmallVec<[(u32, Blank); 3]>,
 }
 
 impl Template {
     /// So many bytes can be read from any position, which lets a short run be copied as one block.
     pub const PADDING: usize = 32;
 
-    pub(super) fn new(form: Form) -> Self {
-        let (mut text, mut blanks) =
-            (String::with_capacity(256), Vec::with_capacity(form.operand_count() + form.successor_count()));
-        text.push_str(&form.mnemonic());
-        for token in form.tokens() {
+    pub(super) fn new(mnemonic: Symbol, tokens: &[Token]) -> Self {
+        let (mut text, mut blanks) = (String::with_capacity(512), SmallVec::new());
+        text.push_str(&mnemonic);
+        for token in tokens {
             (0..token.gap).for_each(|_| text.push(' '));
             match token.piece {
                 Piece::Operand(annotation) => blanks.push((text.len() as u32, Blank::Operand(annotation))),
@@ -37,6 +39,6 @@ impl Template {
             }
         }
         text.push_str("                                ");
-        Self { text: text.as_str().into(), blanks: blanks.into() }
+        Self { text: text.as_str().into(), blanks }
     }
 }

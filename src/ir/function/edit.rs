@@ -1,10 +1,11 @@
 //! Changing a function. Every edit keeps the use lists right and bumps the revision.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
 use super::{Argument, Definition, Function, InstData, Position, UseData, ValueData};
+use crate::ir::types::TypeMemo;
 use crate::ir::{Block, Form, Header, InstId, Location, Origin, Symbol, Use, Value, WrittenType};
 
 impl Function {
@@ -29,11 +30,15 @@ impl Function {
         self.operands.reserve_exact(instructions);
     }
 
+    pub(crate) fn reserve_arguments(&mut self, block: Block, count: usize) {
+        self.blocks[block.index()].arguments.reserve_exact(count);
+    }
+
     /// A new `undef`. It needs a type wherever an operand's type is printed.
     #[inline]
     pub fn undef(&mut self, written_type: Option<WrittenType>) -> Value {
         let definition = Definition::Undef;
-        self.values.push(ValueData { definition, first_use: None, written_type, type_memo: OnceLock::new() });
+        self.values.push(ValueData { definition, first_use: None, written_type, type_memo: TypeMemo::new() });
         Value::new(self.values.len() - 1)
     }
 
@@ -91,8 +96,10 @@ impl Function {
 
     #[inline]
     fn new_inst(&mut self, form: Form, result_count: usize, origin: Origin) -> InstId {
+        self.kinds.add(form);
         self.insts.push(InstData {
             form,
+            opcode: form.opcode(),
             order: 0,
             block: None,
             previous: None,
@@ -155,7 +162,13 @@ impl Function {
     pub fn set_form(&mut self, inst: InstId, form: Form) {
         let places = |form: Form| (form.operand_count(), form.successor_count());
         assert_eq!(places(form), places(self.form(inst)), "{form:?}");
-        self.insts[inst.index()].form = form;
+        self.change_form(inst, form);
+    }
+
+    fn change_form(&mut self, inst: InstId, form: Form) {
+        let data = &mut self.insts[inst.index()];
+        (data.form, data.opcode) = (form, form.opcode());
+        self.kinds.add(form);
         self.note_edit(self.is_control_flow(inst));
     }
 
@@ -166,8 +179,8 @@ impl Function {
         let (first_operand, first_successor) = (self.operands.len() as u32, self.successors.len() as u32);
         self.add_places(inst, form, operands, targets);
         let data = &mut self.insts[inst.index()];
-        (data.form, data.first_operand, data.first_successor) = (form, first_operand, first_successor);
-        self.note_edit(self.is_control_flow(inst));
+        (data.first_operand, data.first_successor) = (first_operand, first_successor);
+        self.change_form(inst, form);
     }
 
     /// Moves an instruction.
@@ -228,7 +241,7 @@ impl Function {
     /// Replaces the type that the text gives a value, and forgets the inferred one.
     pub fn set_written_type(&mut self, value: Value, written_type: Option<WrittenType>) {
         let data = &mut self.values[value.index()];
-        (data.written_type, data.type_memo) = (written_type, OnceLock::new());
+        (data.written_type, data.type_memo) = (written_type, TypeMemo::new());
     }
 
     /// Records the type that the text gives an operand.

@@ -29,7 +29,12 @@ impl Function {
 
     /// The blocks, in the order of the text.
     pub fn blocks(&self) -> impl Iterator<Item = Block> + Clone {
-        successors(self.first_block, |block| self.blocks[block.index()].next)
+        successors(self.first_block, |&block| self.next_block(block))
+    }
+
+    /// The block that is printed after this one.
+    pub fn next_block(&self, block: Block) -> Option<Block> {
+        self.blocks[block.index()].next
     }
 
     /// The blocks in the order that their values were numbered, if the input was printed with
@@ -57,7 +62,22 @@ impl Function {
 
     /// Every instruction, in the order of the text.
     pub fn insts(&self) -> impl Iterator<Item = InstId> + Clone {
-        self.blocks().flat_map(|block| self.block_insts(block))
+        self.insts_from(self.first_block)
+    }
+
+    /// The instructions of a block and of all that follow it.
+    #[inline]
+    pub(super) fn insts_from(&self, mut block: Option<Block>) -> impl Iterator<Item = InstId> + Clone {
+        let mut next = None;
+        std::iter::from_fn(move || {
+            while next.is_none() {
+                let data = &self.blocks[block?.index()];
+                (next, block) = (data.first, data.next);
+            }
+            let inst = next?;
+            next = self.next_inst(inst);
+            Some(inst)
+        })
     }
 
     /// The first instruction of a block.

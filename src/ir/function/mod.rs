@@ -3,16 +3,18 @@
 //! Erasing leaves a hole in its arena, so ids stay valid and [`Table`](super::Table)s stay right.
 
 mod edit;
+mod kinds;
 mod layout;
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use kinds::Kinds;
 pub use layout::Position;
 
-use super::types::Type;
+use super::types::TypeMemo;
 use super::{Block, Form, Header, InstId, Location, Opcode, Origin, Symbol, Use, Value, WrittenType};
 
 /// Where a value comes from.
@@ -67,6 +69,8 @@ struct BlockData {
 #[derive(Clone, Debug)]
 struct InstData {
     form: Form,
+    /// That of the form, which a scan would otherwise have to fetch.
+    opcode: Opcode,
     /// Grows along a block.
     order: u64,
     /// `None` once erased.
@@ -85,7 +89,7 @@ struct ValueData {
     definition: Definition,
     first_use: Option<Use>,
     written_type: Option<WrittenType>,
-    type_memo: OnceLock<Option<Type>>,
+    type_memo: TypeMemo,
 }
 
 /// A node of a value's use list. The value is in `Function::operands`, at the same index.
@@ -113,6 +117,7 @@ pub struct Function {
     other_spellings: Vec<(Use, WrittenType)>,
     numbering_order: Option<(Revision, Box<[Block]>)>,
     revision: Revision,
+    kinds: Kinds,
 }
 
 impl Function {
@@ -133,6 +138,7 @@ impl Function {
             other_spellings: Vec::new(),
             numbering_order: None,
             revision: Revision::default(),
+            kinds: Kinds::default(),
         }
     }
 
@@ -207,7 +213,7 @@ impl Function {
 
     /// The kind of an instruction.
     pub fn opcode(&self, inst: InstId) -> Opcode {
-        self.form(inst).opcode()
+        self.insts[inst.index()].opcode
     }
 
     fn operand_range(&self, inst: InstId) -> Range<usize> {
@@ -320,7 +326,7 @@ impl Function {
     }
 
     /// Where type inference keeps its answer for a value.
-    pub fn type_memo(&self, value: Value) -> &OnceLock<Option<Type>> {
+    pub fn type_memo(&self, value: Value) -> &TypeMemo {
         &self.values[value.index()].type_memo
     }
 

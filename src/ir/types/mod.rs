@@ -7,6 +7,7 @@ mod declarations;
 mod display;
 mod function;
 mod generics;
+mod memo;
 mod ty;
 mod walk;
 
@@ -16,6 +17,7 @@ pub use declarations::{
 };
 pub use function::{Convention, FormalFunction, FunctionType, Parameter, Pattern, Representation};
 pub use generics::{GenericParam, Requirement, Signature};
+pub use memo::TypeMemo;
 pub use ty::{BoxField, BoxType, Element, MetatypeRepr, Nominal, Origin, Type, TypeKind};
 
 /// How deeply brackets and arrows may nest in the text. Work on a type recurses on its depth.

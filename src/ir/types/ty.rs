@@ -4,12 +4,12 @@ use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
-use super::{FormalFunction, FunctionType, GenericParam, Signature};
+use super::{FormalFunction, FunctionType, GenericParam, Signature, TypeMemo};
 use crate::ir::Symbol;
-use crate::ir::intern::{identity_by_address, interner};
+use crate::ir::intern::{Interner, identity_by_address};
 use crate::sym;
 
-interner!(static TYPES: TypeData);
+static TYPES: Interner<TypeData> = Interner::new(4096);
 
 /// An interned type: one word, compared and hashed by identity. It prints as SIL does, without the `$`.
 #[derive(Clone, Copy)]
@@ -20,6 +20,7 @@ identity_by_address!(Type);
 struct TypeData {
     kind: TypeKind,
     summary: Summary,
+    address: TypeMemo,
 }
 
 /// The structure of a [`Type`].
@@ -199,12 +200,20 @@ impl Summary {
 
 impl From<TypeKind> for Type {
     fn from(kind: TypeKind) -> Self {
-        let make = || TypeData { summary: Summary::of(&kind), kind: kind.clone() };
+        let make = || TypeData { summary: Summary::of(&kind), kind: kind.clone(), address: TypeMemo::new() };
         Self(TYPES.intern(&kind, |other| other.kind == kind, make))
     }
 }
 
 impl Type {
+    /// A handle that equals no type.
+    pub(super) fn placeholder() -> Self {
+        const SUMMARY: Summary = Summary { flags: 0, needs_lowering: false, depth: 0, names: 0 };
+        static DATA: TypeData =
+            TypeData { kind: TypeKind::AnyObject, summary: SUMMARY, address: TypeMemo::new() };
+        Self(&DATA)
+    }
+
     /// The one type with this structure.
     pub fn new(kind: TypeKind) -> Self {
         kind.into()
@@ -260,7 +269,8 @@ impl Type {
 
     /// `*T`, for both `T` and `*T`.
     pub fn address(self) -> Self {
-        if self.is_address() { self } else { TypeKind::Address(self).into() }
+        let make = || (!self.is_address()).then(|| TypeKind::Address(self).into());
+        self.0.address.get_or(make).unwrap_or(self)
     }
 
     /// This type as an address if `other` is one, and as an object if not.

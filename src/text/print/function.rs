@@ -18,8 +18,8 @@ pub struct FunctionPrinter<'a> {
     blocks: Table<Block, BlockNumbers>,
     /// The number of an instruction's first result, or of the instruction itself if it has none.
     insts: Table<InstId, u32>,
-    /// The numbers of target and source of each edge, sorted by target.
-    edges: Vec<(u32, u32)>,
+    /// The number of each edge's source, and the previous edge to the same target.
+    edges: Vec<(u32, Option<u32>)>,
     dependencies: TypeDependencies,
 }
 
@@ -27,6 +27,14 @@ pub struct FunctionPrinter<'a> {
 struct BlockNumbers {
     label: u32,
     first_argument: u32,
+    last_edge: Option<u32>,
+}
+
+/// A label or an instruction, with the comments that belong to it.
+#[derive(Clone, Copy)]
+pub(super) enum Line {
+    Label(Block),
+    Inst(InstId),
 }
 
 impl<'a> FunctionPrinter<'a> {
@@ -34,29 +42,27 @@ impl<'a> FunctionPrinter<'a> {
     pub fn new(function: &'a Function, types: FunctionTypes<'a>, options: PrintOptions) -> Self {
         let mut blocks = Table::filled(BlockNumbers::default(), function.block_capacity());
         let mut insts = Table::filled(0, function.inst_capacity());
-        let (mut next, mut has_local_types) = (0, false);
+        let mut next = 0;
         let mut number = |block: Block| {
             blocks[block].first_argument = next;
             next += function.arguments(block).len() as u32;
             for inst in function.block_insts(block) {
                 insts[inst] = next;
                 next += function.results(inst).len().max(1) as u32;
-                has_local_types |= !function.form(inst).local_types().is_empty();
             }
         };
         match function.numbering_order() {
             Some(order) => order.iter().copied().for_each(&mut number),
             None => function.blocks().for_each(&mut number),
         }
-        function.blocks().zip(0..).for_each(|(block, label)| blocks[block].label = label);
         let mut edges = Vec::new();
-        for block in function.blocks() {
-            edges
-                .extend(function.successors(block).iter().map(|&to| (blocks[to].label, blocks[block].label)));
+        for (block, label) in function.blocks().zip(0..) {
+            blocks[block].label = label;
+            for &target in function.successors(block) {
+                edges.push((label, blocks[target].last_edge.replace(edges.len() as u32)));
+            }
         }
-        edges.sort_unstable_by_key(|&(to, from)| (to, u32::MAX - from));
-        let dependencies = if has_local_types { TypeDependencies::of(function) } else { Default::default() };
-        Self { function, types, options, blocks, insts, edges, dependencies }
+        Self { function, types, options, blocks, insts, edges, dependencies: TypeDependencies::of(function) }
     }
 
     /// The `N` of a value's `%N`; `None` for `undef`.
@@ -113,25 +119,53 @@ impl<'a> FunctionPrinter<'a> {
     }
 
     pub(super) fn print_function(&self, out: &mut Out) {
-        let (function, header) = (self.function, self.function.header());
+        if self.print_opening(out) {
+            self.print_lines(self.first_line(), usize::MAX, out);
+        }
+    }
+
+    /// Prints what precedes the first label, and tells whether that has opened a brace.
+    pub(super) fn print_opening(&self, out: &mut Out) -> bool {
+        let header = self.function.header();
         print_header("sil", header, self.options, out);
         let effects = header.effects.lines();
-        if !function.is_definition() && effects.is_empty() {
-            out.text("\n");
-            return;
-        }
-        out.text(" {\n");
+        let has_braces = self.function.is_definition() || !effects.is_empty();
+        out.text(if has_braces { " {\n" } else { "\n" });
         for line in effects {
             out.text("[").text(line).text("]\n");
         }
-        for block in function.blocks() {
-            if Some(block) != function.entry() {
-                out.text("\n");
+        has_braces
+    }
+
+    pub(super) fn first_line(&self) -> Option<Line> {
+        self.function.entry().map(Line::Label)
+    }
+
+    #[inline]
+    pub(super) fn line_after(&self, line: Line) -> Option<Line> {
+        let function = self.function;
+        let next_label = |block| function.next_block(block).map(Line::Label);
+        match line {
+            Line::Label(block) => function.first_inst(block).map(Line::Inst).or_else(|| next_label(block)),
+            Line::Inst(inst) => {
+                function.next_inst(inst).map(Line::Inst).or_else(|| next_label(function.block_of(inst)))
             }
-            self.print_block_header(block, out);
-            function.block_insts(block).for_each(|inst| self.print_inst(inst, out));
         }
-        out.text("} // end sil function '").text(&header.name).text("'\n");
+    }
+
+    /// Prints up to `count` lines from `next`, and the closing brace if they are the last.
+    pub(super) fn print_lines(&self, mut next: Option<Line>, count: usize, out: &mut Out) {
+        for _ in 0..count {
+            let Some(line) = next else { break };
+            match line {
+                Line::Label(block) => self.print_block_header(block, out),
+                Line::Inst(inst) => self.print_inst(inst, out),
+            }
+            next = self.line_after(line);
+        }
+        if next.is_none() {
+            out.text("} // end sil function '").text(&self.function.name()).text("'\n");
+        }
     }
 
     pub(super) fn print_global(&self, out: &mut Out) {
@@ -149,8 +183,14 @@ impl<'a> FunctionPrinter<'a> {
     }
 
     fn print_block_header(&self, block: Block, out: &mut Out) {
+        if Some(block) != self.function.entry() {
+            out.text("\n");
+        }
         for argument in self.function.arguments(block) {
-            if argument.name.is_some() || self.user_numbers(argument.value).next().is_some() {
+            if argument.name.is_some()
+                || self.function.is_used(argument.value)
+                || self.users_by_type(argument.value).next().is_some()
+            {
                 let mut comment = Comment::on_line(out.len());
                 self.print_value(argument.value, out.text("// "));
                 if let Some(name) = argument.name {
@@ -162,13 +202,13 @@ impl<'a> FunctionPrinter<'a> {
         }
         let line_start = out.len();
         self.print_label(block, out);
-        let label = self.block_number(block);
-        let incoming = &self.edges[self.edges.partition_point(|&(to, _)| to < label)..];
-        for (index, &(_, from)) in incoming.iter().take_while(|&&(to, _)| to == label).enumerate() {
-            if index == 0 {
-                out.open_comment(line_start).text("Preds:");
-            }
-            out.text(" bb").number(from);
+        let mut edge = self.blocks[block].last_edge;
+        if edge.is_some() {
+            out.open_comment(line_start).text("Preds:");
+        }
+        while let Some((source, previous)) = edge.map(|index| self.edges[index as usize]) {
+            out.text(" bb").number(source);
+            edge = previous;
         }
         out.text("\n");
     }
@@ -187,6 +227,7 @@ impl<'a> FunctionPrinter<'a> {
         out.text(if arguments.is_empty() { ":" } else { "):" });
     }
 
+    #[inline(never)]
     fn print_inst(&self, inst: InstId, out: &mut Out) {
         let function = self.function;
         self.print_callee_name(inst, out);
@@ -217,7 +258,7 @@ impl<'a> FunctionPrinter<'a> {
     fn print_callee_name(&self, inst: InstId, out: &mut Out) {
         let form = self.function.form(inst);
         if matches!(
-            form.opcode(),
+            self.function.opcode(inst),
             Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef
         ) && let Some(name) = form.callee_name().or_else(|| form.globals().next())
         {
@@ -225,6 +266,7 @@ impl<'a> FunctionPrinter<'a> {
         }
     }
 
+    #[inline(always)]
     fn print_code(&self, inst: InstId, out: &mut Out) {
         let first = self.insts[inst];
         match self.function.results(inst).len() as u32 {
@@ -240,6 +282,7 @@ impl<'a> FunctionPrinter<'a> {
         self.print_operation(inst, out);
     }
 
+    #[inline(always)]
     fn print_operation(&self, inst: InstId, out: &mut Out) {
         let function = self.function;
         let form = if self.options.omit_debug_info {
@@ -266,7 +309,7 @@ impl<'a> FunctionPrinter<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn print_operand(&self, value: Value, annotation: Annotation, user: InstId, out: &mut Out) {
         let number = self.print_value(value, out);
         let is_defined_above = || {
@@ -296,6 +339,7 @@ impl<'a> FunctionPrinter<'a> {
         number
     }
 
+    #[inline(always)]
     fn print_type_of(&self, value: Value, out: &mut Out) {
         if let Some(ty) =
             self.function.written_type(value).or_else(|| self.types.spelling(self.function, value))
@@ -304,17 +348,15 @@ impl<'a> FunctionPrinter<'a> {
         }
     }
 
-    fn user_numbers(&self, value: Value) -> impl Iterator<Item = u32> {
-        let by_type = self.dependencies.dependents(value).iter().copied();
-        let by_type = by_type.filter(|&inst| match self.function.opcode(inst) {
+    fn users_by_type(&self, value: Value) -> impl Iterator<Item = InstId> {
+        self.dependencies.dependents(value).iter().copied().filter(|&inst| match self.function.opcode(inst) {
             // Its one operand is the definition of its type.
             Opcode::WitnessMethod => self.function.operands(inst).is_empty(),
             opcode => opcode.has(Traits::TYPE_USER),
-        });
-        self.function.users(value).chain(by_type).map(|user| self.insts[user])
+        })
     }
 
-    #[inline]
+    #[inline(always)]
     fn print_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
         if let ([value], true) = (values, self.dependencies.is_empty()) {
             let mut users = self.function.users(*value);
@@ -333,12 +375,18 @@ impl<'a> FunctionPrinter<'a> {
     fn print_several_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
         let mut users = SmallVec::<[u32; 16]>::new();
         for &value in values {
-            self.user_numbers(value).for_each(|user| users.push(user));
+            self.function.users(value).for_each(|user| users.push(self.insts[user]));
+            if !self.dependencies.is_empty() {
+                users.extend(self.users_by_type(value).map(|user| self.insts[user]));
+            }
         }
         // Sorted, so that the text does not depend on the order of past edits.
-        users.sort_unstable_by(|first, second| second.cmp(first));
+        if !users.iter().rev().is_sorted() {
+            users.sort_unstable_by(|first, second| second.cmp(first));
+        }
         let Some((&first, rest)) = users.split_first() else { return };
-        comment.next_part(out).text(if rest.is_empty() { "user: %" } else { "users: %" }).number(first);
+        comment.next_part(out).text("user");
+        if rest.is_empty() { out.text(": %") } else { out.text("s: %") }.number(first);
         for &user in rest {
             out.text(", %").number(user);
         }

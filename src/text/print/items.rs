@@ -1,16 +1,10 @@
 //! Printing what stands at the top level.
 
+use super::runs::Document;
 use super::{FunctionPrinter, Out, PrintOptions};
-use crate::ir::{Header, Item, ItemKind, Module, Scope, ScopeParent, without_location};
-use crate::typing::ModuleTypes;
+use crate::ir::{Header, Item, ItemKind, Scope, ScopeParent, without_location};
 
-pub(super) fn print_item(
-    module: &Module,
-    types: &ModuleTypes,
-    options: PrintOptions,
-    item: &Item,
-    out: &mut Out,
-) {
+pub(super) fn print_item(Document { module, types, options }: Document, item: &Item, out: &mut Out) {
     if options.omit_debug_info && matches!(item.kind, ItemKind::Scope(_)) {
         return;
     }
@@ -30,11 +24,9 @@ pub(super) fn print_item(
 
 /// Prints the comment and the declaration, up to the end of the type.
 pub(super) fn print_header(keyword: &str, header: &Header, options: PrintOptions, out: &mut Out) {
-    match header.comment.split_once('\n') {
-        Some((name, rest)) if options.omit_debug_info => {
-            out.text(without_location(name)).text("\n").text(rest)
-        }
-        _ => out.text(&header.comment),
+    match options.omit_debug_info.then(|| header.comment.split_once('\n')).flatten() {
+        Some((name, rest)) => out.text(without_location(name)).text("\n").text(rest),
+        None => out.text(&header.comment),
     };
     out.text(keyword);
     if let Some(linkage) = header.linkage {

@@ -3,6 +3,7 @@
 mod function;
 mod items;
 mod out;
+mod runs;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -12,12 +13,10 @@ use rayon::prelude::*;
 
 pub use function::FunctionPrinter;
 
-use crate::ir::{Dialect, Item, ItemKind, Module};
+use crate::ir::{Dialect, Module};
 use crate::typing::ModuleTypes;
 use out::Out;
-
-/// Items are printed in parallel, in runs of about this many instructions.
-const RUN_WEIGHT: usize = 1500;
+use runs::{Document, Run};
 
 /// How SIL is printed. The default follows the input.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,17 +41,14 @@ pub fn print_module(
     options: PrintOptions,
     sink: &mut (dyn Write + Send),
 ) -> io::Result<()> {
-    let options = options.for_module(module);
+    let document = Document { module, types, options: options.for_module(module) };
     let writer = Mutex::new(OrderedWriter { sink, next: 0, early: BTreeMap::new(), spare: Vec::new() });
     let lock = || writer.lock().unwrap_or_else(PoisonError::into_inner);
     // The bridge hands out runs in order, so few wait to be written and their buffers stay in the cache.
-    split_into_runs(module).into_iter().enumerate().par_bridge().try_for_each_init(
-        Out::default,
-        |out, (index, run)| {
-            run.iter().for_each(|item| items::print_item(module, types, options, item, out));
-            lock().accept(index, out)
-        },
-    )
+    document.runs().enumerate().par_bridge().try_for_each_init(Out::default, |out, (index, run)| {
+        document.print(&run, out);
+        lock().accept(index, out)
+    })
 }
 
 /// Writes runs in order, whatever order they are finished in.
@@ -81,20 +77,7 @@ impl OrderedWriter<'_> {
 /// A module as SIL text.
 pub fn module_to_string(module: &Module, types: &ModuleTypes, options: PrintOptions) -> String {
     let mut out = Out::default();
-    let options = options.for_module(module);
-    module.items.iter().for_each(|item| items::print_item(module, types, options, item, &mut out));
+    Document { module, types, options: options.for_module(module) }
+        .print(&Run::Items(&module.items), &mut out);
     out.into_string()
-}
-
-fn split_into_runs(module: &Module) -> Vec<&[Item]> {
-    let mut weight = 0;
-    let ends_run = |item: &Item| {
-        weight += match &item.kind {
-            ItemKind::Function(id) => 3 + module.function(*id).inst_capacity(),
-            ItemKind::Text(_, text) => 1 + text.len() / 100,
-            ItemKind::Global(_) | ItemKind::Scope(_) => 1,
-        };
-        weight >= RUN_WEIGHT && std::mem::take(&mut weight) > 0
-    };
-    module.items.split_inclusive(ends_run).collect()
 }

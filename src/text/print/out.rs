@@ -4,6 +4,7 @@
 //! this appends a block of fixed size, and cuts off what is too much.
 
 use unicode_width::UnicodeWidthChar;
+use wide::u8x16;
 
 use crate::ir::{SourcePosition, Template};
 
@@ -84,8 +85,9 @@ impl Out {
 
     #[inline(never)]
     fn large_number(&mut self, number: u32) -> &mut Self {
-        let low = number % 1000;
-        let digits = [b'0' + (low / 100) as u8, b'0' + (low / 10 % 10) as u8, b'0' + (low % 10) as u8];
+        let low = SMALL_NUMBERS[number as usize % 1000];
+        let zeros = 8 * (3 - u32::from(low[3]));
+        let digits = (u32::from_le_bytes(low) << zeros | u32::from_le_bytes(*b"000\0")).to_le_bytes();
         self.number(number / 1000).start_of(&digits, 3)
     }
 
@@ -100,14 +102,19 @@ impl Out {
     }
 
     /// Pads the line that began at `line_start`, and opens a comment.
-    #[inline]
+    #[inline(always)]
     pub fn open_comment(&mut self, line_start: usize) -> &mut Self {
         let (end, mut width) = (self.0.len(), self.0.len() - line_start);
         self.0.extend_from_slice(&[b' '; 64]);
-        if self.0[line_start..]
-            .first_chunk::<64>()
-            .is_some_and(|start| start.iter().fold(0, |all, byte| all | byte) > 127)
-        {
+        if self.0[line_start..].first_chunk::<64>().is_some_and(|start| {
+            start
+                .as_chunks()
+                .0
+                .iter()
+                .fold(u8x16::splat(0), |all, &lane| all | u8x16::from_array(lane))
+                .to_bitmask()
+                != 0
+        }) {
             width = display_width(&self.0[line_start..end]);
         }
         self.0.truncate(end + COMMENT_COLUMN.saturating_sub(width).max(1));

@@ -8,43 +8,49 @@ use super::numbering::Numbering;
 use super::statement::{Instruction, Statement};
 use crate::ir::{Argument, Block, Function, Location, Opcode, Symbol, Value, WrittenType};
 
-/// A function under construction.
-pub(super) struct Assembler<'s> {
-    pub function: Function,
-    /// Whether an operand has lacked a type that Swift 6.0 needs.
-    pub omits_types: bool,
+/// The tables for the names in one body. Reading the next reuses their memory.
+#[derive(Default)]
+pub(super) struct Tables {
     /// Source names, from the comments above the next label.
     pub argument_names: Vec<(Name, Symbol)>,
     pub numbering: Numbering,
-    source: &'s str,
-    current: Option<Block>,
-    /// The last instruction of the current block.
-    last_opcode: Option<Opcode>,
-    values: NameTable<'s, Value>,
+    values: NameTable<Value>,
     /// Each label's block, and whether the label has been seen.
-    blocks: NameTable<'s, (Block, bool)>,
+    blocks: NameTable<(Block, bool)>,
     /// Names that were used above their definition, if they have one.
     early_values: Vec<(Name, Value)>,
     early_blocks: Vec<Name>,
 }
 
+impl Tables {
+    fn reset(&mut self, lines: usize) {
+        self.argument_names.clear();
+        self.numbering.clear();
+        self.values.reset(lines + lines / 4 + 8);
+        self.blocks.reset(lines / 2);
+        self.early_values.clear();
+        self.early_blocks.clear();
+    }
+}
+
+/// A function under construction.
+pub(super) struct Assembler<'s> {
+    pub function: Function,
+    /// Whether an operand has lacked a type that Swift 6.0 needs.
+    pub omits_types: bool,
+    pub tables: Tables,
+    source: &'s str,
+    current: Option<Block>,
+    /// The last instruction of the current block.
+    last_opcode: Option<Opcode>,
+}
+
 impl<'s> Assembler<'s> {
     /// Starts a body of about this many lines.
-    pub fn new(mut function: Function, source: &'s str, lines: usize) -> Self {
+    pub fn new(mut function: Function, source: &'s str, lines: usize, mut tables: Tables) -> Self {
         function.reserve(lines);
-        Self {
-            function,
-            omits_types: false,
-            argument_names: Vec::new(),
-            numbering: Numbering::default(),
-            source,
-            current: None,
-            last_opcode: None,
-            values: NameTable::new(source, lines + lines / 4 + 8),
-            blocks: NameTable::new(source, lines / 2),
-            early_values: Vec::new(),
-            early_blocks: Vec::new(),
-        }
+        tables.reset(lines);
+        Self { function, omits_types: false, tables, source, current: None, last_opcode: None }
     }
 
     pub fn has_blocks(&self) -> bool {
@@ -52,7 +58,7 @@ impl<'s> Assembler<'s> {
     }
 
     /// Adds the statement at `offset`.
-    #[inline]
+    #[inline(always)]
     pub fn add(
         &mut self,
         statement: &Statement,
@@ -75,34 +81,41 @@ impl<'s> Assembler<'s> {
     ) -> Result<(), ReadError> {
         self.check_terminator(offset)?;
         let label = names.blocks[0];
-        let (block, is_placed) =
-            self.blocks.slot(label).get_or_insert_with(|| (self.function.reserve_block(), false));
+        let (block, is_placed) = self
+            .tables
+            .blocks
+            .slot(self.source, label)
+            .get_or_insert_with(|| (self.function.reserve_block(), false));
         let block = *block;
         if std::mem::replace(is_placed, true) {
             return Err(self.error_at(label, "redefinition of block"));
         }
         self.start_block(block, offset);
         // The comments are in the order of the arguments, but leave some out.
-        let mut comments = std::mem::take(&mut self.argument_names).into_iter().peekable();
+        let mut comments = 0;
+        self.function.reserve_arguments(block, arguments.len());
         for (&name, (attributes, ty)) in names.values.iter().zip(arguments) {
             let value = self.define(name)?;
             self.function.set_written_type(value, Some(*ty));
-            let comment = comments.next_if(|(other, _)| other.text(self.source) == name.text(self.source));
-            let (attributes, name) = (SmallVec::from_slice(attributes), comment.map(|(_, name)| name));
+            let comment = self.tables.argument_names.get(comments);
+            let comment = comment.filter(|(other, _)| other.text(self.source) == name.text(self.source));
+            comments += usize::from(comment.is_some());
+            let (attributes, name) = (SmallVec::from_slice(attributes), comment.map(|&(_, name)| name));
             self.function.define_argument(block, Argument { value, attributes, name });
         }
-        self.numbering.advance(arguments.len(), || names.values.first()?.number());
+        self.tables.argument_names.clear();
+        self.tables.numbering.advance(arguments.len(), || names.values.first()?.number());
         Ok(())
     }
 
     fn start_block(&mut self, block: Block, offset: usize) -> Block {
         self.function.place_block(block, self.current, offset as u32);
-        self.numbering.start_block(block);
+        self.tables.numbering.start_block(block);
         self.last_opcode = None;
         *self.current.insert(block)
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_instruction(
         &mut self,
         inst: &Instruction,
@@ -150,23 +163,23 @@ impl<'s> Assembler<'s> {
                 .first()
                 .map_or_else(|| id_in(&self.source[names.comment.clone()]), |name| name.number())
         };
-        self.numbering.advance(inst.result_count.max(1), shown);
+        self.tables.numbering.advance(inst.result_count.max(1), shown);
         self.omits_types |= inst.omits_types;
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn lookup(&mut self, name: Name) -> Value {
-        *self.values.slot(name).get_or_insert_with(|| {
+        *self.tables.values.slot(self.source, name).get_or_insert_with(|| {
             let value = self.function.undef(None);
-            self.early_values.push((name, value));
+            self.tables.early_values.push((name, value));
             value
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, name: Name) -> Result<Value, ReadError> {
-        match self.values.slot(name) {
+        match self.tables.values.slot(self.source, name) {
             slot @ None => Ok(*slot.insert(self.function.undef(None))),
             &mut Some(value) if self.function.is_undef(value) => Ok(value),
             Some(_) => Err(self.error_at(name, "redefinition of value")),
@@ -175,10 +188,10 @@ impl<'s> Assembler<'s> {
 
     fn target(&mut self, label: Name) -> Block {
         let reserve = || {
-            self.early_blocks.push(label);
+            self.tables.early_blocks.push(label);
             (self.function.reserve_block(), false)
         };
-        self.blocks.slot(label).get_or_insert_with(reserve).0
+        self.tables.blocks.slot(self.source, label).get_or_insert_with(reserve).0
     }
 
     /// Checks that the current block, which ends at `offset`, has a terminator or may have one.
@@ -198,14 +211,14 @@ impl<'s> Assembler<'s> {
 
     /// Checks that every name that was used has been defined.
     pub fn check_names(&mut self) -> Result<(), ReadError> {
-        if let Some(&(name, _)) = self.early_values.iter().find(|(_, value)| self.function.is_undef(*value)) {
+        if let Some(&(name, _)) =
+            self.tables.early_values.iter().find(|(_, value)| self.function.is_undef(*value))
+        {
             return Err(self.error_at(name, "use of undefined value"));
         }
-        match self
-            .early_blocks
-            .iter()
-            .find(|&&label| self.blocks.slot(label).is_some_and(|(_, is_placed)| !is_placed))
-        {
+        match self.tables.early_blocks.iter().find(|&&label| {
+            self.tables.blocks.slot(self.source, label).is_some_and(|(_, is_placed)| !is_placed)
+        }) {
             Some(&label) => Err(self.error_at(label, "use of undefined block")),
             None => Ok(()),
         }

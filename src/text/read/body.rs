@@ -24,6 +24,7 @@ pub(super) fn lex_plainly(entry: Rule, source: &str, start: usize) -> Result<Vec
 ///
 /// With a cache, each line is first tried as a statement of its own. That misjudges an instruction
 /// whose first line is complete by itself; the next line then fails, and the caller reads again without.
+#[inline(never)]
 pub(super) fn read_body<'s>(
     source: &'s str,
     mut at: usize,
@@ -31,7 +32,7 @@ pub(super) fn read_body<'s>(
     mut cache: Option<&mut LineCache>,
 ) -> Result<usize, ReadError> {
     let text = source.as_bytes();
-    let (mut names, mut callee_name, mut effects) = (Names::default(), None, Vec::new());
+    let (mut callee_name, mut effects) = (None, Vec::new());
     loop {
         at += if text[at..].starts_with(b"\n  ") { 3 } else { 0 };
         at = skip_while(text, at, |byte| byte.is_ascii_whitespace());
@@ -55,11 +56,10 @@ pub(super) fn read_body<'s>(
             }
             _ => {
                 let callee_name = callee_name.take();
-                names.clear();
-                match cache.as_mut().and_then(|cache| cache.read(text, at, callee_name, &mut names)) {
-                    Some(Line { statement, mut location, end }) => {
-                        add_notes(&mut location, source, &names);
-                        assembler.add(statement, &names, location.as_ref(), at)?;
+                match cache.as_mut().and_then(|cache| cache.read(text, at, callee_name)) {
+                    Some(Line { statement, names, location, end }) => {
+                        add_notes(location, source, names);
+                        assembler.add(statement, names, location.as_ref(), at)?;
                         end
                     }
                     None => read_statement(source, at, callee_name, assembler)?,
@@ -86,7 +86,7 @@ fn read_statement<'s>(
     let statement = Statement::new(source, &lexemes, callee_name, &mut names)?;
     let mut end = lexemes.last().map_or(start, |last| last.end);
     let mut location = match &statement {
-        Statement::Instruction(inst) => inst.location,
+        Statement::Instruction(inst) => inst.location.as_deref().copied(),
         Statement::Label(_) => {
             // Only parentheses stand between a label's last lexeme and its colon.
             while text.get(skip_space(text, end)).is_some_and(|byte| b"()".contains(byte)) {
@@ -113,7 +113,10 @@ fn read_comment_line<'s>(
     if comment.starts_with('%') {
         let value = Name::at(source.as_bytes(), range.start + 1);
         let name = source[value.end()..range.end].strip_prefix(" \"")?;
-        assembler.argument_names.push((value, Symbol::new(&name[..memchr::memrchr(b'"', name.as_bytes())?])));
+        assembler
+            .tables
+            .argument_names
+            .push((value, Symbol::new(&name[..memchr::memrchr(b'"', name.as_bytes())?])));
         return None;
     }
     let comment = comment.strip_prefix("prev_").unwrap_or(comment);

@@ -1,12 +1,12 @@
 //! Reading one function, global or scope.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::ReadError;
-use super::assemble::Assembler;
+use super::assemble::{Assembler, Tables};
 use super::body::{lex_plainly, read_body};
 use super::grammar::{Lexeme, Rule};
 use super::line_cache::LineCache;
@@ -16,7 +16,11 @@ use crate::ir::{Effects, Function, Header, Opcode, Piece, Scope, ScopeParent};
 
 thread_local! {
     static CACHE: RefCell<LineCache> = RefCell::default();
+    static TABLES: Cell<Tables> = Cell::default();
 }
+
+/// Clearing the tables of a longer body would slow down the next, so they are not kept.
+const MAX_LINES_FOR_REUSE: usize = 400;
 
 /// Whether lines go through the caches, or straight to the grammar. Both give the same result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -69,15 +73,19 @@ fn read_with(
     if text.get(open) != Some(&b'{') {
         return Err(ReadError::expected(source, open, "'{'"));
     }
-    let mut assembler = Assembler::new(function, source, memchr::memchr_iter(b'\n', &text[span]).count());
+    let lines = memchr::memchr_iter(b'\n', &text[span]).count();
+    let mut assembler = Assembler::new(function, source, lines, TABLES.take());
     let close = read_body(source, open + 1, &mut assembler, cache)?;
     assembler.check_names()?;
     if !is_global {
         assembler.check_terminator(close)?;
     }
-    let Assembler { mut function, omits_types, numbering, .. } = assembler;
-    if let Some(order) = numbering.is_reordered().then(|| numbering.order()).flatten() {
+    let Assembler { mut function, omits_types, tables, .. } = assembler;
+    if let Some(order) = tables.numbering.is_reordered().then(|| tables.numbering.order()).flatten() {
         function.set_numbering_order(order);
+    }
+    if (1..MAX_LINES_FOR_REUSE).contains(&lines) {
+        TABLES.set(tables);
     }
     Ok(Symbolic { function, omits_types, end: close + 1 })
 }

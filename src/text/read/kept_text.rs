@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::ReadError;
+use super::chunk::skip_until;
 use super::scan::{
     is_name_byte, line_end, skip_backticked, skip_blanks, skip_block_comment, skip_name, skip_space,
-    skip_string, skip_until, skip_while,
+    skip_string, skip_while,
 };
 use crate::ir::TextKind;
 

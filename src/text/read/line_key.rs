@@ -1,121 +1,161 @@
 //! Blanking a line's value names and labels, and cutting off its location and comment.
 //!
-//! This touches every byte of every body, so it looks at sixteen at a time.
+//! This touches every byte of every body, so it looks at thirty-two at a time.
 
+use super::chunk::Chunk;
 use super::names::{Name, Names};
-use super::scan::{Chunk, line_end, skip_spaces, skip_string};
+use super::scan::{line_end, skip_spaces, skip_string};
 use crate::ir::{Location, SourcePosition, Symbol};
 
 /// What stands for every label in a key.
 pub(super) const BLOCK: &str = "bb_";
 
+const CHUNK: usize = 32;
+
 /// What is left of a line, which is still SIL.
 #[derive(Default)]
 pub(super) struct LineKey {
-    pub bytes: Vec<u8>,
+    /// The key, and then room to copy a whole chunk where only its start is wanted.
+    buffer: Vec<u8>,
+    length: usize,
     last_file: Option<Symbol>,
 }
 
 impl LineKey {
+    #[inline(always)]
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[..self.length]
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, bytes: &[u8]) {
+        self.length = put(&mut self.buffer, self.length, bytes);
+    }
+
     /// Makes the key of the line at `start`, and returns where the line ends.
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, text: &[u8], start: usize, names: &mut Names) -> Option<usize> {
-        self.bytes.clear();
-        let first_word = matches!(text[start], b'%' | b'(').then_some(start);
-        let code_end =
-            match first_word.map_or_else(|| self.label_or_branch(text, start, names), |at| (at, false)) {
-                (at, true) => self.copy_code::<true>(text, at, names)?,
-                (at, false) => self.copy_code::<false>(text, at, names)?,
-            };
-        while let Some(b' ' | b'\t') = self.bytes.last() {
-            self.bytes.pop();
+        self.length = 0;
+        let (at, has_labels) = self.read_first_name(text, start, names);
+        let code_end = if has_labels {
+            self.copy_branch(text, at, names)?
+        } else {
+            self.copy_code::<false>(text, at, names)?
+        };
+        // The blanks before the comment were copied with the rest.
+        let before = Chunk::<CHUNK>::at(text, code_end.saturating_sub(CHUNK));
+        let padding = if code_end < CHUNK { 0 } else { before.find(b' ').leading_ones() as usize };
+        self.length = self.length.saturating_sub(padding);
+        while let Some(b' ' | b'\t') = self.bytes().last() {
+            self.length -= 1;
         }
         let end = line_end(text, code_end);
         names.comment = end.min(code_end + 2)..end;
         Some(end)
     }
 
-    /// Blanks the label that a line defines. Returns where to go on, and whether labels may follow.
-    #[inline]
-    fn label_or_branch(&mut self, text: &[u8], start: usize, names: &mut Names) -> (usize, bool) {
-        let chunk = Chunk::at(text, start);
+    /// Blanks the result or the label that a line starts with. Returns where to go on, and whether labels may follow.
+    #[inline(always)]
+    fn read_first_name(&mut self, text: &[u8], start: usize, names: &mut Names) -> (usize, bool) {
+        let chunk = Chunk::<16>::at(text, start);
+        let first = chunk.start();
+        if first[0] == b'%' {
+            let name = Name::after_prefix(text, start, 1);
+            if name.end() == start + 1 {
+                return (start, false);
+            }
+            names.values.push(name);
+            self.push(b"%v");
+            return (name.end(), false);
+        }
+        let word_end = start + chunk.name_bytes().trailing_ones() as usize;
         let is_label = |name: &Name| name.end() > start && matches!(text.get(name.end()), Some(b':' | b'('));
-        let word_end =
-            (chunk.find(b' ') | chunk.find(b':') | chunk.find(b'(') | 1 << 16).trailing_zeros() as usize;
-        if chunk.bytes.get(word_end) != Some(&b' ')
-            && !chunk.bytes[0].is_ascii_digit()
+        if text.get(word_end) != Some(&b' ')
+            && !first[0].is_ascii_digit()
             && let Some(name) = Some(Name::at(text, start)).filter(is_label)
         {
             names.blocks.push(name);
-            self.bytes.extend_from_slice(BLOCK.as_bytes());
+            self.push(BLOCK.as_bytes());
             return (name.end(), false);
         }
         // A branch that is missing here is read all the same, only more slowly.
-        let branches =
-            matches!(&chunk.bytes[..3], b"br " | b"swi" | b"try" | b"yie" | b"che" | b"dyn" | b"awa");
-        (start, branches || chunk.bytes.starts_with(b"cond_br"))
+        let branches = matches!(&first[..3], b"br " | b"swi" | b"try" | b"yie" | b"che" | b"dyn" | b"awa");
+        (start, branches || first.starts_with(b"cond_br"))
+    }
+
+    #[inline(never)]
+    fn copy_branch(&mut self, text: &[u8], at: usize, names: &mut Names) -> Option<usize> {
+        self.copy_code::<true>(text, at, names)
     }
 
     /// Copies up to the comment or the end of the line, and returns that position.
-    #[inline]
+    #[inline(always)]
     fn copy_code<const HAS_LABELS: bool>(
         &mut self,
         text: &[u8],
         mut at: usize,
         names: &mut Names,
     ) -> Option<usize> {
+        let mut length = self.length;
         loop {
-            let chunk = Chunk::at(text, at);
-            let spaces = chunk.find(b' ');
-            let stops = chunk.find_any([b'%', b'"', b'/', b'\n'])
-                | if HAS_LABELS { spaces } else { spaces & spaces >> 1 };
-            let plain = (stops | 1 << 16).trailing_zeros() as usize;
-            let length = self.bytes.len() + plain;
-            self.bytes.extend_from_slice(&chunk.bytes);
-            self.bytes.truncate(length);
-            at += plain;
-            let end = match chunk.bytes.get(plain) {
-                None => continue,
-                Some(b'\n') => return Some(at),
-                Some(b'%') => match Name::at(text, at) {
-                    name if name.end() > at + 1 => {
-                        names.values.push(name);
-                        self.bytes.extend_from_slice(b"%v");
-                        at = name.end();
-                        continue;
-                    }
-                    _ => at + 1,
-                },
-                Some(b'"') => skip_string(text, at).filter(|&end| end < at + 6 || text[at + 1] != b'"')?,
-                Some(b'/') if text.get(at + 1) != Some(&b'/') => at + 1,
-                Some(b'/') if self.is_float_note(&text[at..]) => at + 2,
-                Some(b'/') => return Some(at),
-                Some(_) => match skip_spaces(text, at) {
-                    end if text[end..].starts_with(b"//") && end > at + 1 => return Some(end),
-                    end if HAS_LABELS && let Some(name) = label_at(text, end) => {
-                        names.blocks.push(name);
-                        self.bytes.extend(&text[at..end]);
-                        self.bytes.extend_from_slice(BLOCK.as_bytes());
-                        at = name.end();
-                        continue;
-                    }
-                    end => end,
-                },
+            let chunk = Chunk::<CHUNK>::at(text, at);
+            chunk.copy_to(room(&mut self.buffer, length, CHUNK).first_chunk_mut()?);
+            // A label follows a space. What follows the last byte is not seen.
+            let before_word = || chunk.find(b' ') & (chunk.name_bytes() >> 1 | 1 << (CHUNK - 1));
+            let stops =
+                chunk.find_any([b'%', b'"', b'/', b'\n']) | if HAS_LABELS { before_word() } else { 0 };
+            if stops == 0 {
+                (at, length) = (at + CHUNK, length + CHUNK);
+                continue;
+            }
+            let plain = stops.trailing_zeros() as usize;
+            (at, length) = (at + plain, length + plain);
+            let byte = text.get(at).copied().unwrap_or(b'\n');
+            let kept = if byte == b'%' {
+                let name = Name::after_prefix(text, at, 1);
+                if name.end() > at + 1 {
+                    names.values.push(name);
+                    (at, length) = (name.end(), put(&mut self.buffer, length, b"%v"));
+                    continue;
+                }
+                1
+            } else if byte == b'"' {
+                skip_string(text, at).filter(|&end| end < at + 6 || text[at + 1] != b'"')? - at
+            } else if HAS_LABELS && byte == b' ' {
+                (at, length) = (at + 1, length + 1);
+                if let Some(name) = label_at(text, at) {
+                    names.blocks.push(name);
+                    (at, length) = (name.end(), put(&mut self.buffer, length, BLOCK.as_bytes()));
+                }
+                continue;
+            } else if byte == b'/' && text.get(at + 1) != Some(&b'/') {
+                1
+            } else if byte == b'/' && self.is_float_note(length, &text[at..]) {
+                2
+            } else {
+                self.length = length;
+                return Some(at);
             };
-            self.bytes.extend_from_slice(&text[at..end]);
-            at = end;
+            (at, length) = (at + kept, put(&mut self.buffer, length, &text[at..at + kept]));
         }
     }
 
-    fn is_float_note(&self, comment: &[u8]) -> bool {
+    #[inline(always)]
+    fn is_float_note(&self, length: usize, comment: &[u8]) -> bool {
         matches!(comment, [_, _, b' ', b'0'..=b'9' | b'+' | b'-' | b'N', ..])
-            && self.bytes.starts_with(b"%v = float_literal ")
+            && self.buffer[..length].starts_with(b"%v = float_literal ")
+            && !self.buffer[..length].ends_with(b"  ")
     }
 
     /// Takes the location off the key, if it is spaced as the compiler spaces it.
-    #[inline]
+    #[inline(always)]
     pub fn take_location(&mut self) -> Option<Location> {
-        let (mut rest, mut location) = (&self.bytes[..], Location::default());
+        self.bytes().last()?.is_ascii_digit().then(|| self.take_numbered_clauses())?
+    }
+
+    #[inline(never)]
+    fn take_numbered_clauses(&mut self) -> Option<Location> {
+        let (mut rest, mut location) = (&self.buffer[..self.length], Location::default());
         let (before, number) = split_number(rest)?;
         if let Some(before) = before.strip_suffix(b", scope ") {
             (rest, location.scope) = (before, Some(number));
@@ -123,10 +163,32 @@ impl LineKey {
         if let Some((before, position)) = split_position(rest, &mut self.last_file) {
             (rest, location.position) = (before, Some(position));
         }
-        let kept = Some(rest.trim_ascii_end().len()).filter(|&kept| kept < self.bytes.len())?;
-        self.bytes.truncate(kept);
+        self.length = Some(rest.trim_ascii_end().len()).filter(|&kept| kept < self.length)?;
         Some(location)
     }
+}
+
+/// The part of a buffer that is `size` bytes long from `start`. The buffer grows to have it.
+#[inline(always)]
+fn room(buffer: &mut Vec<u8>, start: usize, size: usize) -> &mut [u8] {
+    let start = start as u32 as usize;
+    if start + size > buffer.len() {
+        grow(buffer, start + size);
+    }
+    &mut buffer[start..start + size]
+}
+
+#[cold]
+#[inline(never)]
+fn grow(buffer: &mut Vec<u8>, needed: usize) {
+    buffer.resize(2 * needed, 0);
+}
+
+/// Writes `bytes` at `start`, and returns where they end.
+#[inline(always)]
+fn put(buffer: &mut Vec<u8>, start: usize, bytes: &[u8]) -> usize {
+    room(buffer, start, bytes.len()).copy_from_slice(bytes);
+    start + bytes.len()
 }
 
 /// A lower-case word that ends a clause of a terminator is likely a label. The grammar has the last word.

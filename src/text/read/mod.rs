@@ -6,6 +6,7 @@
 
 mod assemble;
 mod body;
+mod chunk;
 mod comments;
 mod error;
 mod grammar;

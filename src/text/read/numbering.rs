@@ -22,6 +22,10 @@ struct NumberedBlock {
 }
 
 impl Numbering {
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+    }
+
     pub fn start_block(&mut self, block: Block) {
         self.blocks.push(NumberedBlock { block, first: None, size: 0 });
     }

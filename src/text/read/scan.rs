@@ -5,7 +5,8 @@
 
 use memchr::{memchr2, memmem};
 use smallvec::SmallVec;
-use wide::u8x16;
+
+use super::chunk::{Chunk, Marks, skip_until};
 
 /// Whether a byte can be part of a name.
 #[inline]
@@ -33,58 +34,12 @@ pub(super) fn skip_while(text: &[u8], mut at: usize, test: impl Fn(u8) -> bool) 
 
 #[inline]
 pub(super) fn skip_name(text: &[u8], at: usize) -> usize {
-    skip_while(text, at, is_name_byte)
+    skip_until(text, at, |chunk| !chunk.name_bytes())
 }
 
 #[inline]
 pub(super) fn skip_blanks(text: &[u8], at: usize) -> usize {
     skip_while(text, at, |byte| byte == b' ' || byte == b'\t')
-}
-
-/// Sixteen bytes, to be searched at once. Past the end of the text they are newlines.
-#[derive(Clone, Copy)]
-pub(super) struct Chunk {
-    pub bytes: [u8; 16],
-}
-
-impl Chunk {
-    #[inline(always)]
-    pub fn at(text: &[u8], at: usize) -> Self {
-        text[at..].first_chunk().map_or_else(|| Self::padded(&text[at..]), |&bytes| Self { bytes })
-    }
-
-    #[cold]
-    fn padded(rest: &[u8]) -> Self {
-        let mut bytes = [b'\n'; 16];
-        bytes[..rest.len()].copy_from_slice(rest);
-        Self { bytes }
-    }
-
-    /// A bit for each byte that is `wanted`, the first byte lowest.
-    #[inline(always)]
-    pub fn find(self, wanted: u8) -> u32 {
-        self.find_any([wanted])
-    }
-
-    #[inline(always)]
-    pub fn find_any<const COUNT: usize>(self, wanted: [u8; COUNT]) -> u32 {
-        let bytes = u8x16::from_array(self.bytes);
-        wanted
-            .into_iter()
-            .fold(u8x16::splat(0), |found, each| found | bytes.simd_eq(u8x16::splat(each)))
-            .to_bitmask()
-    }
-}
-
-/// The first position from `at` that `stops` marks. It must mark newlines, so that the end is one.
-#[inline(always)]
-pub(super) fn skip_until(text: &[u8], mut at: usize, stops: impl Fn(Chunk) -> u32) -> usize {
-    loop {
-        match stops(Chunk::at(text, at)) & 0xFFFF {
-            0 => at += 16,
-            found => return at + found.trailing_zeros() as usize,
-        }
-    }
 }
 
 #[inline]
@@ -151,26 +106,26 @@ pub(super) fn skip_space(text: &[u8], mut at: usize) -> usize {
 }
 
 /// Past the bracket that closes the one at `at`. `<` and `>` pair up only directly inside `<`.
-pub(super) fn skip_group(text: &[u8], mut at: usize) -> Option<usize> {
-    let mut closers = SmallVec::<[u8; 32]>::new();
+pub(super) fn skip_group(text: &[u8], start: usize) -> Option<usize> {
+    let (mut closer, mut outer_closers) = (None, SmallVec::<[u8; 32]>::new());
+    let mut marks = Marks::new(text, start, |chunk: Chunk<16>| chunk.find_any(*b"()[]{}<>\"`/\n"));
     loop {
-        at = skip_until(text, at, |chunk| chunk.find_any(*b"()[]{}<>\"`/\n"));
-        let in_angles = closers.last().is_none_or(|&closer| closer == b'>');
+        let at = marks.next();
+        let in_angles = closer.is_none_or(|closer| closer == b'>');
+        let mut open = |inner| closer.replace(inner).into_iter().for_each(|outer| outer_closers.push(outer));
         match *text.get(at)? {
-            b'(' => closers.push(b')'),
-            b'[' => closers.push(b']'),
-            b'{' => closers.push(b'}'),
-            b'<' if in_angles => closers.push(b'>'),
+            b'(' => open(b')'),
+            b'[' => open(b']'),
+            b'{' => open(b'}'),
+            b'<' if in_angles => open(b'>'),
             b'<' => {}
             b'>' if !in_angles || text[at - 1] == b'-' => {}
-            b'"' => at = skip_string(text, at)? - 1,
-            b'`' => at = skip_backticked(text, at)? - 1,
-            b'/' | b'\n' => return None,
-            closer if closers.pop() != Some(closer) => return None,
-            _ if closers.is_empty() => return Some(at + 1),
-            _ => {}
+            b'"' => marks.skip_to(skip_string(text, at)?),
+            b'`' => marks.skip_to(skip_backticked(text, at)?),
+            byte if closer != Some(byte) => return None,
+            _ if outer_closers.is_empty() => return Some(at + 1),
+            _ => closer = outer_closers.pop(),
         }
-        at += 1;
     }
 }
 

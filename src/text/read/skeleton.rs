@@ -3,22 +3,56 @@
 //! A skeleton is a line with its types, symbols, declarations and literals shrunk to placeholders.
 //! It is itself SIL, so the grammar reads it, and the lexemes are stretched back over the real line.
 
+use std::sync::OnceLock;
+
+use super::chunk::{Chunk, Marks, skip_until};
 use super::grammar::{Lexeme, Rule, lex};
+use super::line_key::BLOCK;
+use super::names::Names;
 use super::scan::{
-    find_too_deep, is_name_byte, skip_backticked, skip_group, skip_name, skip_string, skip_type, skip_while,
+    find_too_deep, is_name_byte, skip_backticked, skip_group, skip_name, skip_string, skip_type,
 };
-use crate::ir::intern::interner;
+use super::statement::{Statement, is_variable, piece};
+use crate::ir::intern::Interner;
 use crate::text::MAX_NESTING;
 
-interner! {
-    /// The lexemes of each skeleton seen so far, and `None` for one that is not one whole statement.
-    static KNOWN: Known
-}
+static KNOWN: Interner<Known> = Interner::new(1024);
 
 struct Known {
     entry: Rule,
     skeleton: Box<str>,
+    /// `None` if the skeleton is not one whole statement.
     lexemes: Option<Box<[Lexeme]>>,
+    model: OnceLock<Option<Model>>,
+}
+
+/// The statement of a skeleton, from which that of a line differs only in some pieces.
+pub(super) struct Model {
+    statement: Statement,
+    variable_lexemes: Box<[Lexeme]>,
+    value_names: usize,
+    block_names: usize,
+}
+
+impl Model {
+    fn new(known: &Known) -> Option<Self> {
+        let (lexemes, mut names) = (known.lexemes.as_deref()?, Names::default());
+        let statement = Statement::new(&known.skeleton, lexemes, None, &mut names).ok()?;
+        let has_location = matches!(&statement, Statement::Instruction(inst) if inst.location.is_some());
+        let is_blank = !has_location && names.blocks.iter().all(|name| name.text(&known.skeleton) == BLOCK);
+        is_blank.then(|| Self {
+            statement,
+            variable_lexemes: lexemes.iter().copied().filter(|lexeme| is_variable(lexeme.rule)).collect(),
+            value_names: names.values.len(),
+            block_names: names.blocks.len(),
+        })
+    }
+
+    /// Whether the grammar found as many names in the skeleton as were blanked in a line.
+    #[inline(always)]
+    pub fn has_places_for(&self, names: &Names) -> bool {
+        (self.value_names, self.block_names) == (names.values.len(), names.blocks.len())
+    }
 }
 
 /// One thread's buffers for finding the lexemes of lines.
@@ -33,50 +67,77 @@ pub(super) struct Skeletons {
 impl Skeletons {
     /// The lexemes of `line`, if it is exactly one statement or header.
     pub fn lex(&mut self, entry: Rule, line: &str) -> Option<&[Lexeme]> {
+        let lexemes = self.look_up(entry, line).lexemes.as_deref()?;
+        self.lexemes.clear();
+        self.lexemes.extend(stretch(lexemes, &self.holes));
+        Some(&self.lexemes)
+    }
+
+    /// The statement of a line whose labels are blanked and that has no location, with its model.
+    pub fn statement(
+        &mut self,
+        line: &str,
+        callee_name: Option<&str>,
+    ) -> Option<(&'static Model, Statement)> {
+        let known = self.look_up(Rule::statement, line);
+        let model = known.model.get_or_init(|| Model::new(known)).as_ref()?;
+        let pieces = stretch(&model.variable_lexemes, &self.holes).map(|lexeme| piece(line, lexeme));
+        Some((model, model.statement.with_pieces(pieces, callee_name)?))
+    }
+
+    fn look_up(&mut self, entry: Rule, line: &str) -> &'static Known {
         self.blank(line);
         let skeleton = self.skeleton.as_str();
         let is_match = |known: &Known| known.entry == entry && *known.skeleton == *skeleton;
-        let make = || Known { entry, skeleton: skeleton.into(), lexemes: lex_whole(entry, skeleton) };
-        let known = &KNOWN.intern(skeleton, is_match, make).lexemes;
-        let (mut holes, mut shift) = (self.holes.iter().peekable(), (0, 0));
-        let mut stretch = |at: usize| {
-            while let Some(&hole) = holes.next_if(|hole| hole.0 <= at) {
-                shift = hole;
-            }
-            at - shift.0 + shift.1
-        };
-        self.lexemes.clear();
-        for lexeme in known.as_deref()? {
-            self.lexemes.push(Lexeme {
-                rule: lexeme.rule,
-                start: stretch(lexeme.start),
-                end: stretch(lexeme.end),
-            });
-        }
-        Some(&self.lexemes)
+        KNOWN.intern(skeleton, is_match, || Known {
+            entry,
+            skeleton: skeleton.into(),
+            lexemes: lex_whole(entry, skeleton),
+            model: OnceLock::new(),
+        })
     }
 
     fn blank(&mut self, line: &str) {
         self.skeleton.clear();
         self.holes.clear();
-        let (text, mut copied, mut at) = (line.as_bytes(), 0, 0);
-        while at < text.len() {
-            at = skip_while(text, at, |byte| matches!(byte, b' ' | b',' | b'=' | b')' | b':'));
-            if at == text.len() {
-                break;
-            }
+        let (text, mut copied) = (line.as_bytes(), 0);
+        let mut marks =
+            Marks::new(text, 0, |chunk: Chunk<16>| chunk.digits() | chunk.find_any(*b"$(<\"@#`/\n"));
+        loop {
+            let at = marks.next();
             match find_hole(text, at) {
                 Found::Hole { end, placeholder } => {
-                    self.skeleton.extend([&line[copied..at], placeholder]);
+                    self.skeleton.push_str(&line[copied..at]);
+                    self.skeleton.push_str(placeholder);
                     self.holes.push((self.skeleton.len(), end));
-                    (copied, at) = (end, end);
+                    copied = end;
+                    marks.skip_to(end);
                 }
-                Found::Kept { end } => at = end,
+                Found::Kept { end } => marks.skip_to(end),
+                Found::Nothing => {}
                 Found::Unusual => break,
             }
         }
         self.skeleton.push_str(&line[copied..]);
     }
+}
+
+/// Lexemes of a skeleton, at their places in the line.
+fn stretch(lexemes: &[Lexeme], mut holes: &[(usize, usize)]) -> impl Iterator<Item = Lexeme> {
+    let mut shift = (0, 0);
+    let mut place = move |at: usize| {
+        while let [hole, rest @ ..] = holes
+            && hole.0 <= at
+        {
+            (shift, holes) = (*hole, rest);
+        }
+        at - shift.0 + shift.1
+    };
+    lexemes.iter().map(move |lexeme| Lexeme {
+        rule: lexeme.rule,
+        start: place(lexeme.start),
+        end: place(lexeme.end),
+    })
 }
 
 fn lex_whole(entry: Rule, skeleton: &str) -> Option<Box<[Lexeme]>> {
@@ -97,37 +158,42 @@ enum Found {
     Kept {
         end: usize,
     },
+    Nothing,
     /// The rest of the line is left for the grammar to read.
     Unusual,
 }
 
+#[inline]
 fn find_hole(text: &[u8], at: usize) -> Found {
     let hole =
         |end: Option<usize>, placeholder| end.map_or(Found::Unusual, |end| Found::Hole { end, placeholder });
-    let skip_symbol =
-        |also: fn(u8) -> bool| skip_while(text, at + 1, |byte| is_name_byte(byte) || also(byte));
     match text[at..] {
         [b'$', ..] if text[..at].last().is_some_and(|&before| is_name_byte(before)) => Found::Unusual,
+        [b'$', ..] if text[..at].ends_with(b"%") => Found::Kept { end: skip_name(text, at + 1) },
+        [b'0'..=b'9', ..]
+            if text[..at].last().is_some_and(|&before| is_name_byte(before) || before == b'%') =>
+        {
+            Found::Nothing
+        }
         [b'$', ..] => hole(skip_type(text, at + 1), "$T"),
         [b'(' | b'<', ..] if follows_method(&text[..at]) => hole(skip_type(text, at), "()"),
         [b'<', ..] => hole(skip_group(text, at), "<>"),
         [b'"', ..] => hole(skip_string(text, at), "\"s\""),
         [b'0'..=b'9', ..] => hole(Some(skip_name(text, at)), "0"),
         [b'@', b'$' | b'_' | b'a'..=b'z' | b'A'..=b'Z', ..] => {
-            let end = skip_symbol(|byte| byte == b'$');
+            let end = skip_until(text, at + 1, |chunk| !(chunk.name_bytes() | chunk.find(b'$')));
             if text[end..].starts_with(b" :") { hole(Some(end), "@s") } else { Found::Kept { end } }
         }
         [b'#', next, ..] if is_name_byte(next) => {
-            let end = skip_symbol(|byte| matches!(byte, b'.' | b'!' | b'$'));
+            let end = skip_until(text, at + 1, |chunk| !(chunk.name_bytes() | chunk.find_any(*b".!$")));
             match text[end..] {
                 [b' ', b':', ..] | [b',' | b':' | b';', ..] | [] => hole(Some(end), "#D"),
                 _ => Found::Unusual,
             }
         }
-        [b'%', _, ..] => Found::Kept { end: skip_name(text, at + 1 + usize::from(text[at + 1] == b'$')) },
         [b'`', ..] => skip_backticked(text, at).map_or(Found::Unusual, |end| Found::Kept { end }),
-        [b'/' | b'#', ..] => Found::Unusual,
-        _ => Found::Kept { end: skip_name(text, at).max(at + 1) },
+        [] | [b'/' | b'#' | b'\n', ..] => Found::Unusual,
+        _ => Found::Nothing,
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) struct Instruction {
     pub named_results: usize,
     pub result_count: usize,
     pub operands: SmallVec<[Operand; 2]>,
-    pub location: Option<Location>,
+    pub location: Option<Box<Location>>,
     /// Whether an operand lacks a type that Swift 6.0 needs.
     pub omits_types: bool,
 }
@@ -52,16 +52,43 @@ impl Statement {
         match lexemes {
             [label, rest @ ..] if label.rule == Rule::label_name => {
                 names.blocks.push(label.name(source));
-                Ok(Self::label(source, rest))
+                Ok(Self::label(rest.iter().map(|&lexeme| piece(source, lexeme))))
             }
             _ => Instruction::new(source, lexemes, callee_name, &mut names.blocks).map(Self::Instruction),
         }
     }
 
-    fn label(source: &str, lexemes: &[Lexeme]) -> Self {
+    /// This statement with other pieces in the places of those that [`is_variable`] accepts, in order.
+    pub fn with_pieces(
+        &self,
+        mut pieces: impl Iterator<Item = Piece>,
+        callee_name: Option<&str>,
+    ) -> Option<Self> {
+        let Self::Instruction(inst) = self else { return Some(Self::label(pieces)) };
+        let (mut tokens, mut operands) =
+            (Tokens::from_slice(inst.form.tokens()), SmallVec::from_slice(&inst.operands));
+        let mut annotations = operands.iter_mut().map(|operand: &mut Operand| &mut operand.written_type);
+        for token in &mut tokens {
+            match token.piece {
+                Piece::Operand(_) => {
+                    if let Some(ty) = annotations.next()? {
+                        *ty = pieces.next()?.written_type()?;
+                    }
+                }
+                Piece::Block | Piece::Word(_) | Piece::Punct(_) => {}
+                _ => token.piece = pieces.next()?,
+            }
+        }
+        let callee_name = kept_callee_name(&inst.form.mnemonic(), callee_name);
+        let is_same = callee_name.is_none() && *tokens == *inst.form.tokens();
+        let form = if is_same { inst.form } else { inst.form.with_tokens(&tokens, callee_name) };
+        Some(Self::Instruction(Instruction { form, operands, location: None, ..*inst }))
+    }
+
+    fn label(pieces: impl Iterator<Item = Piece>) -> Self {
         let (mut arguments, mut markers) = (Vec::new(), SmallVec::new());
-        for &lexeme in lexemes {
-            match piece(source, lexeme) {
+        for piece in pieces {
+            match piece {
                 Piece::Global(marker) => markers.push(marker),
                 Piece::Type(ty) => arguments.push((std::mem::take(&mut markers), ty)),
                 _ => {}
@@ -83,13 +110,15 @@ impl Instruction {
         let mnemonic = lexemes[0].text(source);
         let opcode = Opcode::from_mnemonic(mnemonic);
         let mut tokens = tokens(source, lexemes, opcode, blocks);
-        let location = Some(take_location(&mut tokens)).filter(|location| *location != Location::default());
+        let location = Some(take_location(&mut tokens))
+            .filter(|location| *location != Location::default())
+            .map(Box::new);
         apply_shape(opcode, &mut tokens).map_err(|error| {
             let expected = format!("{} in '{mnemonic}'", error.expected);
             ReadError::expected(source, lexemes[error.token].end, &expected)
         })?;
         let (operands, omits_types) = take_annotations(&mut tokens, &lexemes[1..]);
-        let callee_name = callee_name.filter(|_| mnemonic.ends_with("function_ref")).map(Symbol::new);
+        let callee_name = kept_callee_name(mnemonic, callee_name);
         let form = Form::new(Symbol::new(mnemonic), &tokens, callee_name);
         let result_count = match opcode.row().result {
             ResultRule::Nothing => 0,
@@ -104,6 +133,10 @@ impl Instruction {
         }
         Ok(Self { form, named_results, result_count, operands, location, omits_types })
     }
+}
+
+fn kept_callee_name(mnemonic: &str, comment: Option<&str>) -> Option<Symbol> {
+    comment.filter(|_| mnemonic.ends_with("function_ref")).map(Symbol::new)
 }
 
 /// The tokens after the first lexeme, which is a mnemonic. Labels among them go to `blocks`.
@@ -139,6 +172,15 @@ fn names_block(opcode: Opcode, previous: &str, word: &str, next: Option<&str>) -
     can_branch && previous != "!" && matches!(next, None | Some("," | "(" | "!"))
 }
 
+/// Whether a lexeme is a type, a symbol or a literal, whose text has no bearing on a statement's structure.
+pub(super) fn is_variable(rule: Rule) -> bool {
+    use Rule::{
+        attribute, decl, float_note, formal_type, global, lowered_type, number, string, substitutions,
+    };
+    [lowered_type, formal_type, substitutions, decl, global, attribute, string, number, float_note]
+        .contains(&rule)
+}
+
 pub(super) fn piece(source: &str, lexeme: Lexeme) -> Piece {
     let text = lexeme.text(source);
     let unquoted = || Symbol::new(&text[1..text.len() - 1]);
@@ -162,7 +204,7 @@ pub(super) fn piece(source: &str, lexeme: Lexeme) -> Piece {
 
 /// Gives `make` the text with each line break, and the comment and indentation around it, as one space.
 fn on_one_line<T>(text: &str, make: impl FnOnce(&str) -> T) -> T {
-    if memchr::memchr(b'\n', text.as_bytes()).is_none() {
+    if !text.as_bytes().contains(&b'\n') {
         return make(text);
     }
     let code = |line: &'_ str| {

@@ -12,9 +12,14 @@ use crate::ir::{Definition, Function, InstId, Opcode, ResultRule, Value};
 
 impl FunctionTypes<'_> {
     /// The type of a value: as the text gives it, or else as its definition or one of its uses implies.
+    #[inline]
     pub fn value_type(self, function: &Function, value: Value) -> Option<Type> {
-        if let Some(known) = function.type_memo(value).get() {
-            return *known;
+        function.type_memo(value).get().unwrap_or_else(|| self.first_value_type(function, value))
+    }
+
+    fn first_value_type(self, function: &Function, value: Value) -> Option<Type> {
+        if inputs(function, value).all(|input| function.type_memo(*input).get().is_some()) {
+            return function.type_memo(value).set(self.infer(function, value));
         }
         // A path of values, each with the inputs that it still waits for.
         let mut path = smallvec::SmallVec::<[_; 8]>::new();
@@ -28,8 +33,7 @@ impl FunctionTypes<'_> {
                 path.push((input, inputs(function, input)));
                 continue;
             }
-            let ty = self.infer(function, *current);
-            let ty = *function.type_memo(*current).get_or_init(|| ty);
+            let ty = function.type_memo(*current).get_or(|| self.infer(function, *current));
             path.pop();
             if path.is_empty() {
                 return ty;
@@ -52,7 +56,7 @@ impl FunctionTypes<'_> {
         if let Some(written) = function.written_type(value) {
             return self.resolve(written);
         }
-        let memoized = |input| function.type_memo(input).get().copied().flatten();
+        let memoized = |input| function.type_memo(input).get().flatten();
         self.result_type(function, value, &memoized)
             .or_else(|| self.type_from_uses(function, value).filter(|ty| !ty.has_opaque_type()))
     }

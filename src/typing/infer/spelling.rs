@@ -1,13 +1,11 @@
 //! How the type of a value prints.
 
-use std::sync::Arc;
-
 use super::input_positions;
 use crate::ir::types::{Element, Type, TypeKind};
 use crate::ir::{Function, ResultRule, Value, WrittenType};
 use crate::typing::FunctionTypes;
 
-impl FunctionTypes<'_> {
+impl<'a> FunctionTypes<'a> {
     /// The type of a value as it prints. Where the text has it, the compiler's own spelling is kept.
     pub fn spelling(self, function: &Function, value: Value) -> Option<WrittenType> {
         Some(match spelled_at_source(function, value) {
@@ -20,13 +18,13 @@ impl FunctionTypes<'_> {
                     ty =
                         self.anonymous_params(function).iter().fold(ty, |ty, param| parenthesize(ty, *param));
                 }
-                self.module.spellings.get_or(ty, || self.written(&ty.to_string()))
+                *self.module.spellings.get_or(ty, || self.written(&ty.to_string()))
             }
         })
     }
 
     /// The parameters declared as `some P`. Only the way that their members are printed gives them away.
-    fn anonymous_params(self, function: &Function) -> Arc<[Type]> {
+    fn anonymous_params(self, function: &Function) -> &'a [Type] {
         self.module.anonymous_params.get_or(function.name(), || {
             let is_anonymous = |param: &Type| {
                 let member = format!("({param}).");

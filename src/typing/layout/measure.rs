@@ -60,7 +60,12 @@ impl FunctionTypes<'_> {
         {
             return builtin_layout(name);
         }
-        self.module.layouts.get(&self.key(ty)).unwrap_or_else(|| self.measure(ty)).unwrap_or(Layout::UNKNOWN)
+        self.module
+            .layouts
+            .get(self.key(ty))
+            .copied()
+            .unwrap_or_else(|| self.measure(ty))
+            .unwrap_or(Layout::UNKNOWN)
     }
 
     /// The names without a usable declaration that keep the layout of `ty` from being known, in order.
@@ -95,13 +100,13 @@ impl FunctionTypes<'_> {
         loop {
             let top = stack.last_mut()?;
             let Some(part) = top.parts.pop() else {
-                let layout = layouts.insert(self.key(top.ty), Some(top.finish()))?;
+                let layout = (*layouts.get_or(self.key(top.ty), || Some(top.finish())))?;
                 stack.pop();
                 let Some(outer) = stack.last_mut() else { return Some(layout) };
                 outer.include(layout);
                 continue;
             };
-            match layouts.get(&self.key(part)) {
+            match layouts.get(self.key(part)).copied() {
                 Some(Some(layout)) => top.include(layout),
                 None if open.len() < MAX_PARTS && open.insert(part) => {
                     stack.push(self.aggregate(part));
@@ -110,7 +115,7 @@ impl FunctionTypes<'_> {
             }
         }
         for infinite in stack {
-            layouts.insert(self.key(infinite.ty), None);
+            layouts.get_or(self.key(infinite.ty), || None);
         }
         None
     }

@@ -6,9 +6,9 @@ use crate::ir::Symbol;
 use crate::ir::types::{DeclKind, Extension, Origin, Representation, Type, TypeKind};
 use crate::sym;
 use crate::typing::FunctionTypes;
-use crate::typing::cache::nested;
 use crate::typing::definition::Definition;
 use crate::typing::generics::{Traits, is_inverse_of, simple_name};
+use crate::typing::recursion::nested;
 
 impl FunctionTypes<'_> {
     pub(super) fn aggregate(self, ty: Type) -> Aggregate {
@@ -149,7 +149,7 @@ impl FunctionTypes<'_> {
         let all = |types: &mut dyn Iterator<Item = Type>| {
             types.map(|it| nested(|| self.is_copyable(it))).reduce(both).unwrap_or(Some(true))
         };
-        self.module.copyable.get_or(self.key(ty), || match ty.kind() {
+        *self.module.copyable.get_or(self.key(ty), || match ty.kind() {
             TypeKind::Tuple(elements) => all(&mut elements.iter().map(|element| element.ty)),
             TypeKind::Builtin { args, .. } => all(&mut args.iter().copied()),
             TypeKind::Nominal(_) => {

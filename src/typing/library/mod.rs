@@ -5,9 +5,8 @@
 //! nothing to do at start-up. `examples/library-table.rs` writes it.
 
 use std::cmp::Ordering;
-use std::sync::LazyLock;
 
-use super::cache::Cache;
+use crate::ir::intern::Cache;
 use crate::ir::types::{Declarations, Syntax};
 
 const TABLE: &str = include_str!("table.tsv");
@@ -34,10 +33,10 @@ pub(super) fn bridged_declarations(syntax: Syntax, path: &str) -> Option<&'stati
 }
 
 fn look_up(syntax: Syntax, table: &'static str, path: &str) -> Option<&'static Declarations> {
-    static LINES: LazyLock<Cache<usize, &'static Declarations>> = LazyLock::new(Cache::default);
+    static LINES: Cache<usize, Declarations> = Cache::new(64);
     let line = find_line(table, path.split('.').next()?)?;
     let read = || (syntax.index)(&line.replace(';', "\n").split('\t').collect::<Vec<_>>());
-    Some(LINES.get_or(line.as_ptr().addr(), || Box::leak(Box::new(read()))))
+    Some(LINES.get_or(line.as_ptr().addr(), read))
 }
 
 fn find_line(mut rest: &'static str, name: &str) -> Option<&'static str> {

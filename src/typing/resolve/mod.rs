@@ -6,8 +6,8 @@ mod names;
 pub(super) use functions::Naming;
 pub(super) use names::is_pack;
 
-use super::cache::nested;
 use super::definition::Definition;
+use super::recursion::nested;
 use super::{FunctionTypes, ModuleTypes};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclKind, Element, MAX_TYPE_DEPTH, MetatypeRepr, Origin, Type, TypeKind};

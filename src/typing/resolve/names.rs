@@ -6,10 +6,10 @@ use super::{Position, Resolver};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclKind, Nominal, Origin, Type, TypeKind};
 use crate::sym;
-use crate::typing::cache::{acyclic, nested};
 use crate::typing::catalog::Entry;
 use crate::typing::definition::{Definition, protocol_self};
 use crate::typing::generics::simple_name;
+use crate::typing::recursion::{acyclic, nested};
 
 impl Resolver<'_> {
     pub(super) fn name(
@@ -152,7 +152,7 @@ impl Resolver<'_> {
             return Some(used);
         }
         let module = self.types.module;
-        let aliased = module.declared_types.get_or((definition.self_type, sym!("=")), || {
+        let aliased = *module.declared_types.get_or((definition.self_type, sym!("=")), || {
             let resolve = || Resolver::in_declaration(module, definition).formal(definition.decl.aliased?);
             acyclic(definition.path, sym!("="), resolve)
         });

@@ -1,37 +1,11 @@
-//! Memo tables shared by threads, and the guard that keeps cyclic declarations from recursing forever.
+//! The guards that keep deep types and cyclic declarations from recursing without end.
 
 use std::cell::{Cell, RefCell};
-use std::hash::Hash;
 
-use dashmap::DashMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::ir::Symbol;
 use crate::ir::types::MAX_TYPE_DEPTH;
-
-/// Remembers the results of a pure function.
-pub(super) struct Cache<K, V>(DashMap<K, V, FxBuildHasher>);
-
-impl<K: Eq + Hash, V> Default for Cache<K, V> {
-    fn default() -> Self {
-        Self(DashMap::default())
-    }
-}
-
-impl<K: Eq + Hash, V: Clone> Cache<K, V> {
-    pub fn get(&self, key: &K) -> Option<V> {
-        self.0.get(key).map(|value| value.clone())
-    }
-
-    pub fn insert(&self, key: K, value: V) -> V {
-        self.0.entry(key).or_insert(value).clone()
-    }
-
-    /// No lock is held during `compute`, so it may use this cache, and two threads may both run it.
-    pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> V {
-        self.get(&key).unwrap_or_else(|| self.insert(key, compute()))
-    }
-}
 
 thread_local! {
     static DEPTH: Cell<usize> = const { Cell::new(0) };

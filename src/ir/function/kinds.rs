@@ -1,0 +1,54 @@
+//! Which kinds of instruction a function holds, so that a search for absent ones costs nothing.
+
+use super::Function;
+use crate::ir::{Form, InstId, Opcode};
+
+/// The kinds that a function has ever held. Erasing takes none away.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Kinds {
+    opcodes: [u64; Opcode::ALL.len().div_ceil(64)],
+    has_local_types: bool,
+}
+
+impl Kinds {
+    #[inline]
+    pub fn add(&mut self, form: Form) {
+        let index = form.opcode() as usize;
+        self.opcodes[index / 64] |= 1 << (index % 64);
+        self.has_local_types |= !form.local_types().is_empty() || form.opened_type().is_some();
+    }
+
+    #[inline]
+    fn contains(&self, opcode: Opcode) -> bool {
+        self.opcodes[opcode as usize / 64] >> (opcode as usize % 64) & 1 != 0
+    }
+}
+
+impl Function {
+    /// Whether the function may hold one of these. It takes no search, and "no" is certain.
+    #[inline]
+    pub fn may_hold(&self, opcodes: &[Opcode]) -> bool {
+        opcodes.iter().any(|&opcode| self.kinds.contains(opcode))
+    }
+
+    /// Whether some instruction may define or mention a local type. "No" is certain.
+    pub fn may_hold_local_types(&self) -> bool {
+        self.kinds.has_local_types
+    }
+
+    /// The instructions with one of these opcodes, in the order of the text.
+    #[inline]
+    pub fn insts_of<const COUNT: usize>(
+        &self,
+        opcodes: [Opcode; COUNT],
+    ) -> impl Iterator<Item = InstId> + Clone {
+        self.insts_from(self.entry().filter(|_| self.may_hold(&opcodes)))
+            .filter(move |&inst| opcodes.into_iter().any(|opcode| opcode == self.opcode(inst)))
+    }
+
+    /// Whether the function holds one of these.
+    #[inline]
+    pub fn holds<const COUNT: usize>(&self, opcodes: [Opcode; COUNT]) -> bool {
+        self.insts_of(opcodes).next().is_some()
+    }
+}
