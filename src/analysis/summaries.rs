@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::calls::Dispatch;
 use crate::ir::effects::{Destination, EffectSet, EscapeEffect, Path, SideEffects};
-use crate::ir::{FunctionId, Header, Module, Symbol};
+use crate::ir::{Function, FunctionId, Header, Module, Symbol};
 use crate::sym;
 
 /// What a function promises its callers.
@@ -71,27 +72,48 @@ impl FunctionSummary {
 #[derive(Debug)]
 pub struct Summaries {
     functions: Vec<FunctionSummary>,
-    by_name: OnceLock<FxHashMap<Symbol, usize>>,
+    by_name: OnceLock<FxHashMap<Symbol, FunctionId>>,
     pub(super) dispatch: Dispatch,
 }
 
 impl Summaries {
     /// The summaries of a module as it is now.
     pub fn new(module: &Module) -> Self {
-        let functions = module.functions().iter().enumerate().map(|(index, function)| FunctionSummary {
-            id: FunctionId::new(index),
-            header: function.header().clone(),
-            is_definition: function.is_definition(),
-        });
+        let functions =
+            module.functions().par_iter().with_min_len(256).enumerate().map(|(index, function)| {
+                FunctionSummary {
+                    id: FunctionId::new(index),
+                    header: function.header().clone(),
+                    is_definition: function.is_definition(),
+                }
+            });
         Self { functions: functions.collect(), by_name: OnceLock::new(), dispatch: Dispatch::new(module) }
+    }
+
+    /// Brings the summaries up to date. What is derived from them stays if no function has come, gone or
+    /// changed its symbol, type or linkage.
+    pub fn refresh(&mut self, module: &Module) {
+        let follow = |(summary, function): (&mut FunctionSummary, &Function)| {
+            summary.is_definition = function.is_definition();
+            Arc::ptr_eq(&summary.header, function.header()) || {
+                let old = std::mem::replace(&mut summary.header, function.header().clone());
+                (old.name, old.ty, old.linkage)
+                    == (summary.header.name, summary.header.ty, summary.header.linkage)
+            }
+        };
+        if self.functions.len() != module.functions().len()
+            || !self.dispatch.is_of(module)
+            || !self.functions.par_iter_mut().zip(module.functions()).with_min_len(256).all(follow)
+        {
+            *self = Self::new(module);
+        }
     }
 
     /// The summary of the function with this symbol, if the module declares it.
     pub fn function(&self, name: Symbol) -> Option<&FunctionSummary> {
-        let by_name = self.by_name.get_or_init(|| {
-            self.functions.iter().enumerate().map(|(index, summary)| (summary.header.name, index)).collect()
-        });
-        by_name.get(&name).map(|&index| &self.functions[index])
+        let entry = |summary: &FunctionSummary| (summary.header.name, summary.id);
+        let by_name = self.by_name.get_or_init(|| self.functions.iter().map(entry).collect());
+        by_name.get(&name).map(|id| &self.functions[id.index()])
     }
 
     /// Every summary, indexed by [`FunctionId`].

@@ -1,8 +1,4 @@
 //! Append-only tables that threads share without locks.
-//!
-//! Interned values are structural, so every module and thread can share them, and a handle needs no
-//! context to be read. They live until the process ends. Their addresses vary between runs: never
-//! sort, iterate or print by handle.
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::OnceLock;
@@ -116,26 +112,6 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
         &self.0.intern(&key, |entry| entry.0 == key, || (key, compute())).1
     }
 }
-
-/// Makes a one-field handle to an interned value compare and hash by address.
-macro_rules! identity_by_address {
-    ($handle:ty) => {
-        impl PartialEq for $handle {
-            fn eq(&self, other: &Self) -> bool {
-                std::ptr::eq(self.0, other.0)
-            }
-        }
-
-        impl Eq for $handle {}
-
-        impl std::hash::Hash for $handle {
-            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-                std::ptr::hash(self.0, state);
-            }
-        }
-    };
-}
-pub(crate) use identity_by_address;
 
 #[cfg(test)]
 mod tests {

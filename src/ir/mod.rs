@@ -9,6 +9,7 @@ pub mod intern;
 mod location;
 mod module;
 pub mod opcode;
+mod pool;
 mod symbol;
 mod type_dependencies;
 pub mod types;

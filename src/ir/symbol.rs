@@ -3,26 +3,29 @@
 use std::fmt;
 use std::ops::Deref;
 
-use super::intern::{Interner, identity_by_address};
+use super::pool::{Pool, Pooled, identity_by_contents};
 
-static SYMBOLS: Interner<Box<str>> = Interner::new(4096);
+static SYMBOLS: Pool<&str> = Pool::new();
 
-/// An interned string: one word, compared and hashed by identity, ordered by text.
+/// An interned string: one word, which compares and hashes in constant time as a rule.
 #[derive(Clone, Copy)]
-#[expect(clippy::borrowed_box, reason = "a reference to the box is one word, and `&str` is two")]
-pub struct Symbol(&'static Box<str>);
+pub struct Symbol(&'static Pooled<&'static str>);
 
-identity_by_address!(Symbol);
+identity_by_contents!(Symbol, |first: Symbol, second: Symbol| first.as_str() == second.as_str());
 
 impl Symbol {
-    /// The one symbol with this text.
+    /// The symbol with this text.
     pub fn new(text: &str) -> Self {
-        Self(SYMBOLS.intern(text, |other| **other == *text, || text.into()))
+        Self(SYMBOLS.intern(text, |other| *other == text, |memory| memory.alloc_str(text)))
     }
 
     /// The text.
     pub fn as_str(self) -> &'static str {
-        self.0
+        self.0.value
+    }
+
+    pub(super) fn text_hash(self) -> u64 {
+        self.0.hash
     }
 }
 
@@ -40,7 +43,7 @@ impl Deref for Symbol {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.0
+        self.as_str()
     }
 }
 

@@ -2,19 +2,20 @@
 
 use std::fmt;
 
+use bumpalo::Bump;
 use memchr::{memchr, memmem};
 
 use super::Symbol;
-use super::intern::{Interner, identity_by_address};
+use super::pool::{Pool, Pooled, identity_by_contents};
 use super::types::{Type, TypeMemo};
 
-static WRITTEN_TYPES: Interner<WrittenTypeData> = Interner::new(4096);
+static WRITTEN_TYPES: Pool<WrittenTypeData> = Pool::new();
 
 /// Turns the text of a type into its structure.
 pub type TypeParser = fn(&str) -> Option<Type>;
 
 struct WrittenTypeData {
-    text: Box<str>,
+    text: &'static str,
     parser: TypeParser,
     parsed: TypeMemo,
     may_have_local_types: bool,
@@ -25,9 +26,9 @@ struct WrittenTypeData {
 /// Spelling is not identity: compare types after resolving them. The text is parsed on first use,
 /// because most runs never look inside most types.
 #[derive(Clone, Copy)]
-pub struct WrittenType(&'static WrittenTypeData);
+pub struct WrittenType(&'static Pooled<WrittenTypeData>);
 
-identity_by_address!(WrittenType);
+identity_by_contents!(WrittenType, |first: WrittenType, second: WrittenType| first.text() == second.text());
 
 /// A type that exists only below the instruction or argument that defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,29 +42,29 @@ pub enum LocalType {
 impl WrittenType {
     /// The type spelled `text`, to be parsed by `parser` when it is needed.
     pub fn new(text: &str, parser: TypeParser) -> Self {
-        let make = || WrittenTypeData {
-            text: text.into(),
+        let make = |memory: &'static Bump| WrittenTypeData {
+            text: memory.alloc_str(text),
             parser,
             parsed: TypeMemo::new(),
             may_have_local_types: memchr::memchr_iter(b'@', text.as_bytes())
                 .any(|at| matches!(text.as_bytes()[at + 1..], [b'd', ..] | [b'o', b'p', ..] | [b'p', ..])),
         };
-        Self(WRITTEN_TYPES.intern(text, |other| *other.text == *text, make))
+        Self(WRITTEN_TYPES.intern(text, |other| other.text == text, make))
     }
 
     /// The spelling.
     pub fn text(self) -> &'static str {
-        &self.0.text
+        self.0.value.text
     }
 
     /// The structure, with no name resolved; `None` if the text is not a type.
     pub fn parsed(self) -> Option<Type> {
-        self.0.parsed.get_or(|| (self.0.parser)(self.text()))
+        self.0.value.parsed.get_or(|| (self.0.value.parser)(self.text()))
     }
 
     /// Whether it is worth asking for [`local_types`](Self::local_types).
     pub(super) fn may_have_local_types(self) -> bool {
-        self.0.may_have_local_types
+        self.0.value.may_have_local_types
     }
 
     /// Whether this spells an address.
@@ -88,7 +89,7 @@ impl WrittenType {
     /// This type with the opened type `from` renamed to `to`, both given by UUID.
     pub fn with_opened_type_renamed(self, from: Symbol, to: Symbol) -> Self {
         match memmem::find(self.text().as_bytes(), from.as_bytes()) {
-            Some(_) => Self::new(&self.text().replace(from.as_str(), &to), self.0.parser),
+            Some(_) => Self::new(&self.text().replace(from.as_str(), &to), self.0.value.parser),
             None => self,
         }
     }

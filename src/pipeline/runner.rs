@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::context::is_open_to_passes;
 use super::fault::{self, Fault};
 use super::{FunctionContext, ModuleContext, Options, Pass, PassBody, Report};
-use crate::analysis::{ModuleFacts, Summaries};
+use crate::analysis::ModuleFacts;
 use crate::ir::{Function, Module, Stage, Symbol};
 
 /// Why a pipeline could not run.
@@ -62,7 +62,7 @@ pub fn run_on_first(
                 body.run(module, &mut ModuleContext { facts, options, report: &mut report })
             })
             .map_err(|fault| PipelineError::of(group[0], fault))?;
-            facts.summaries = Summaries::new(module);
+            facts.summaries.refresh(module);
             reports.push(report);
         } else {
             let count = count.min(module.functions().len());

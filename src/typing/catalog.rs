@@ -116,17 +116,19 @@ impl ModuleTypes {
         let is_declared_earlier =
             || self.own.declares(path) || self.options.imports.declaring(path).next().is_some();
         self.evidence.has_local_type(path)
-            || self.namesakes.has_local_type(path)
+            || self.evidence.namesakes().any(|it| it.has_local_type(path))
             || match origin {
                 Origin::Own => {
                     !self.is_library()
                         && hides_library()
                         && self.own.is_compiler_output()
-                        && self.namesakes.has_library_type(path)
+                        && self.evidence.namesakes().any(|it| it.has_library_type(path))
                 }
                 // Nothing tells whether a sibling's `String` is in scope here.
                 Origin::Imported => hides_library(),
-                Origin::Library => self.namesakes.has_other_type(path) && !is_declared_earlier(),
+                Origin::Library => {
+                    self.evidence.namesakes().any(|it| it.has_other_type(path)) && !is_declared_earlier()
+                }
             }
     }
 
@@ -134,8 +136,8 @@ impl ModuleTypes {
     fn is_contradicted(&self, origin: Origin, path: &str, decl: &TypeDecl) -> bool {
         let (members, arities) = (self.evidence.members(path), self.evidence.arities(path));
         let own: FxHashSet<&str> = member_names(decl).collect();
-        let mut missing = members.iter().filter(|name| !own.contains(**name)).peekable();
-        let mut other_arities = arities.iter().filter(|count| **count != decl.fields.len()).peekable();
+        let mut missing = members.filter(|name| !own.contains(name)).peekable();
+        let mut other_arities = arities.filter(|count| *count != decl.fields.len()).peekable();
         if missing.peek().is_none() && other_arities.peek().is_none() {
             return false;
         }
@@ -150,8 +152,8 @@ impl ModuleTypes {
             })
             .collect();
         let is_explained = missing
-            .all(|name| namesakes.iter().any(|it| member_names(it).any(|it| it == *name)))
-            && other_arities.all(|count| namesakes.iter().any(|it| it.fields.len() == *count));
+            .all(|name| namesakes.iter().any(|it| member_names(it).any(|it| it == name)))
+            && other_arities.all(|count| namesakes.iter().any(|it| it.fields.len() == count));
         is_checked && is_aggregate && !is_explained && self.variation(decl).is_none()
     }
 

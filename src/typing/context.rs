@@ -10,7 +10,6 @@ use super::evidence::Evidence;
 use super::generics::Traits;
 use super::layout::Measured;
 use super::members::{Case, Field};
-use super::namesakes::Namesakes;
 use super::resolve::{Naming, Position, Resolver};
 use crate::ir::intern::Cache;
 use crate::ir::types::{FunctionType, Origin, Signature, Type, TypeKind};
@@ -35,7 +34,6 @@ pub struct ModuleTypes {
     pub(super) options: TypeOptions,
     pub(super) dialect: Dialect,
     pub(super) evidence: Evidence,
-    pub(super) namesakes: Namesakes,
     pub(super) shows_resilience: OnceLock<bool>,
     pub(super) entries: Cache<(Origin, Symbol), Entry>,
     pub(super) declared_types: Cache<(Type, Symbol), Option<Type>>,
@@ -64,7 +62,6 @@ impl ModuleTypes {
             options: options.clone(),
             dialect: module.dialect,
             evidence: Evidence::gather(module),
-            namesakes: Namesakes::new(module),
             shows_resilience: OnceLock::new(),
             entries: Cache::new(expected),
             declared_types: Cache::new(expected),

@@ -2,21 +2,16 @@
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
+use super::namesakes::Namesakes;
 use crate::ir::{Form, Function, Header, InstId, Module, Opcode, Symbol, WrittenType};
 use crate::sym;
 
-/// The facts gathered from all instructions.
-#[derive(Default)]
+/// The facts gathered from all functions.
 pub(super) struct Evidence {
-    /// The fields and cases that instructions name, by the path of their type.
-    members: FxHashMap<&'static str, Vec<&'static str>>,
-    /// The numbers of operands that `struct` instructions have, by the path of their type.
-    arities: FxHashMap<String, Vec<usize>>,
-    /// The names of types that are declared inside functions.
-    local_types: FxHashSet<&'static str>,
-    /// The types of the public methods that take some argument in memory.
-    pub indirect_methods: Vec<WrittenType>,
+    /// They stay apart, because merging what other cores have gathered takes longer than asking each.
+    samples: Vec<Sample>,
     /// The width of `Int`.
     pub word_bits: Option<u32>,
     /// Whether `Array` can hold an Objective-C array.
@@ -31,13 +26,46 @@ pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
     quoted.or_else(|| reference.rsplit_once('.'))
 }
 
-/// What one thread has seen. The highest value of a fact wins, so that the order does not matter.
+/// What some of the functions show. The highest value of a fact wins, so that the order does not matter.
 #[derive(Default)]
 struct Sample {
+    namesakes: Namesakes,
+    /// The instructions that name members.
     forms: FxHashSet<Form>,
-
+    members: Members,
+    indirect_methods: Vec<WrittenType>,
     word_bits: Option<u32>,
     has_native_array: bool,
+}
+
+/// What instructions say of the members of types.
+#[derive(Default)]
+struct Members {
+    /// The fields and cases that instructions name, by the path of their type.
+    names: FxHashMap<&'static str, SmallVec<[&'static str; 4]>>,
+    /// The numbers of operands that `struct` instructions have, by the path of their type.
+    arities: FxHashMap<String, SmallVec<[usize; 2]>>,
+    /// The names of types that are declared inside functions.
+    local_types: FxHashSet<&'static str>,
+}
+
+impl Members {
+    fn new(forms: &FxHashSet<Form>) -> Self {
+        let mut members = Self::default();
+        let references: FxHashSet<Symbol> = forms.iter().flat_map(|form| form.decls()).collect();
+        for (path, name) in references.into_iter().filter_map(|it| split_reference(it.as_str())) {
+            match path.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
+                // A local type is spelled `<abstract function>Name`.
+                Some((_, local)) => members.local_types.extend(local.split('.').next()),
+                None => members.names.entry(path).or_default().push(name),
+            }
+        }
+        for form in forms.iter().filter(|form| form.opcode() == Opcode::Struct) {
+            let path = form.types().next().map(|ty| without_arguments(ty.text())).unwrap_or_default();
+            members.arities.entry(path).or_default().push(form.operand_count());
+        }
+        members
+    }
 }
 
 impl Sample {
@@ -46,6 +74,7 @@ impl Sample {
             Enum, RefElementAddr, Struct, StructElementAddr, StructExtract, SwitchEnum, SwitchEnumAddr,
         };
 
+        self.add_header(function.header());
         let naming =
             [Struct, StructExtract, StructElementAddr, RefElementAddr, Enum, SwitchEnum, SwitchEnumAddr];
         for inst in function.insts_of(naming) {
@@ -56,6 +85,11 @@ impl Sample {
             }
             self.forms.insert(function.form(inst));
         }
+        self
+    }
+
+    fn finish(mut self) -> Self {
+        self.members = Members::new(&std::mem::take(&mut self.forms));
         self
     }
 
@@ -99,59 +133,60 @@ impl Sample {
         self.word_bits = self.word_bits.into_iter().chain(bits).max();
     }
 
-    fn merge(mut self, other: Self) -> Self {
-        self.forms.extend(other.forms);
-
-        self.word_bits = self.word_bits.max(other.word_bits);
-        self.has_native_array |= other.has_native_array;
-        self
+    fn add_header(&mut self, header: &Header) {
+        self.namesakes.add(header.name);
+        if header.linkage.is_none_or(|it| it == "public")
+            && header
+                .ty
+                .text()
+                .strip_prefix("@convention(method) (")
+                .is_some_and(|it| it.contains("@in_guaranteed "))
+        {
+            self.indirect_methods.push(header.ty);
+        }
     }
 }
 
 impl Evidence {
     pub fn gather(module: &Module) -> Self {
-        let functions = module.functions().par_iter().with_min_len(128);
-        let sample = functions.fold(Sample::default, Sample::add).reduce(Sample::default, Sample::merge);
-        let mut evidence = Self { word_bits: sample.word_bits, ..Self::default() };
-        let takes_address = |header: &&Header| {
-            let parameters = header.ty.text().strip_prefix("@convention(method) (");
-            header.linkage.is_none_or(|it| it == "public")
-                && parameters.is_some_and(|it| it.contains("@in_guaranteed "))
-        };
-        let headers = module.functions().iter().map(|function| &**function.header());
-        evidence.indirect_methods = headers.filter(takes_address).map(|header| header.ty).collect();
+        let samples: Vec<Sample> = module
+            .functions()
+            .par_iter()
+            .with_min_len(128)
+            .fold(Sample::default, Sample::add)
+            .map(Sample::finish)
+            .collect();
+        let has_bridged_array = samples.iter().any(|it| {
+            it.members.names.contains_key("_ArrayBuffer") || it.members.arities.contains_key("_ArrayBuffer")
+        });
+        let shows_arrays = has_bridged_array || samples.iter().any(|sample| sample.has_native_array);
+        let word_bits = samples.iter().filter_map(|sample| sample.word_bits).max();
+        Self { samples, word_bits, is_bridged: shows_arrays.then_some(has_bridged_array) }
+    }
 
-        let references: FxHashSet<Symbol> = sample.forms.iter().flat_map(|form| form.decls()).collect();
-        for (path, name) in references.into_iter().filter_map(|it| split_reference(it.as_str())) {
-            match path.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
-                // A local type is spelled `<abstract function>Name`.
-                Some((_, local)) => evidence.local_types.extend(local.split('.').next()),
-                None => evidence.members.entry(path).or_default().push(name),
-            }
-        }
-        for form in sample.forms.iter().filter(|form| form.opcode() == Opcode::Struct) {
-            let path = form.types().next().map(|ty| without_arguments(ty.text())).unwrap_or_default();
-            evidence.arities.entry(path).or_default().push(form.operand_count());
-        }
-        let has_bridged_array =
-            evidence.members.contains_key("_ArrayBuffer") || evidence.arities.contains_key("_ArrayBuffer");
-        evidence.is_bridged = (has_bridged_array || sample.has_native_array).then_some(has_bridged_array);
-        evidence
+    /// The types of the public methods that take some argument in memory.
+    pub fn indirect_methods(&self) -> impl Iterator<Item = WrittenType> {
+        self.samples.iter().flat_map(|sample| &sample.indirect_methods).copied()
+    }
+
+    /// What the symbols of the functions show.
+    pub fn namesakes(&self) -> impl Iterator<Item = &Namesakes> {
+        self.samples.iter().map(|sample| &sample.namesakes)
     }
 
     /// Whether an instruction names a member of a local type of this name.
     pub fn has_local_type(&self, name: &str) -> bool {
-        self.local_types.contains(name)
+        self.samples.iter().any(|sample| sample.members.local_types.contains(name))
     }
 
     /// The members of the type `path` that instructions name, in no particular order.
-    pub fn members(&self, path: &str) -> &[&'static str] {
-        self.members.get(path).map_or(&[], Vec::as_slice)
+    pub fn members(&self, path: &str) -> impl Iterator<Item = &'static str> {
+        self.samples.iter().filter_map(move |sample| sample.members.names.get(path)).flatten().copied()
     }
 
     /// The numbers of fields that instructions give the struct `path`, in no particular order.
-    pub fn arities(&self, path: &str) -> &[usize] {
-        self.arities.get(path).map_or(&[], Vec::as_slice)
+    pub fn arities(&self, path: &str) -> impl Iterator<Item = usize> {
+        self.samples.iter().filter_map(move |sample| sample.members.arities.get(path)).flatten().copied()
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use rustc_hash::FxHashSet;
 
 use super::library;
-use crate::ir::{Module, Symbol};
+use crate::ir::Symbol;
 
 /// The standard library's types that are mangled as an abbreviation.
 const ABBREVIATIONS: [(&str, &str); 16] = [
@@ -27,7 +27,7 @@ const ABBREVIATIONS: [(&str, &str); 16] = [
     ("UInt", "Su"),
 ];
 
-/// The symbols of a module's functions, searched on first use.
+/// The symbols of some functions, searched on first use.
 #[derive(Default)]
 pub(super) struct Namesakes {
     symbols: Vec<Symbol>,
@@ -36,11 +36,8 @@ pub(super) struct Namesakes {
 }
 
 impl Namesakes {
-    pub fn new(module: &Module) -> Self {
-        Self {
-            symbols: module.functions().iter().map(|function| function.name()).collect(),
-            ..Self::default()
-        }
+    pub fn add(&mut self, symbol: Symbol) {
+        self.symbols.push(symbol);
     }
 
     fn symbols(&self) -> impl Iterator<Item = &'static str> {

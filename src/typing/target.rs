@@ -52,7 +52,7 @@ impl ModuleTypes {
                     && types.layout(receiver.ty).is_loadable(),
             )
         };
-        let methods = || self.evidence.indirect_methods.iter().filter_map(|method| types.resolve(*method));
+        let methods = || self.evidence.indirect_methods().filter_map(|method| types.resolve(method));
         self.shows_resilience.get().copied().unwrap_or_else(|| {
             let found = acyclic(sym!(""), sym!("resilience"), || {
                 Some(methods().any(|it| shows_it(it) == Some(true)))

@@ -55,6 +55,13 @@ impl fmt::Debug for Dispatch {
     }
 }
 
+fn texts(module: &Module) -> impl Iterator<Item = (TextKind, &Arc<str>)> {
+    module.items.iter().filter_map(|item| match &item.kind {
+        ItemKind::Text(kind, text) => Some((*kind, text)),
+        _ => None,
+    })
+}
+
 fn class_name(class: Type) -> Option<ClassName> {
     class.as_nominal().map(|nominal| (nominal.path, nominal.origin))
 }
@@ -65,18 +72,21 @@ fn listed(choices: Option<&Choices>) -> Option<impl ExactSizeIterator<Item = Sym
 
 impl Dispatch {
     pub(in crate::analysis) fn new(module: &Module) -> Self {
-        let texts = module.items.iter().filter_map(|item| match &item.kind {
-            ItemKind::Text(kind, text) => Some((*kind, text.clone())),
-            _ => None,
-        });
         Self {
-            texts: texts.collect(),
+            texts: texts(module).map(|(kind, text)| (kind, text.clone())).collect(),
             declarations: module.declarations.clone(),
             tables: OnceLock::new(),
             destructors: OnceLock::new(),
             hides_internals: OnceLock::new(),
             plain_types: Cache::new(256),
         }
+    }
+
+    /// Whether the module still has the very tables and declarations that this was made from.
+    pub(in crate::analysis) fn is_of(&self, module: &Module) -> bool {
+        let own = self.texts.iter().map(|(kind, text)| (*kind, text.as_ptr()));
+        Arc::ptr_eq(&self.declarations, &module.declarations)
+            && own.eq(texts(module).map(|(kind, text)| (kind, text.as_ptr())))
     }
 
     fn tables(&self) -> &Tables {

@@ -21,7 +21,7 @@ pub(super) fn opened_by(opcode: Opcode, tokens: &[Token]) -> Option<Symbol> {
 }
 
 /// The distinct local types among the tokens, other than the one that they open.
-pub(super) fn mentioned_in(tokens: &[Token], opened: Option<Symbol>) -> Box<[LocalType]> {
+pub(super) fn mentioned_in(tokens: &[Token], opened: Option<Symbol>) -> Vec<LocalType> {
     let mut found = Vec::new();
     for ty in
         tokens.iter().filter_map(|token| token.piece.written_type()).filter(|ty| ty.may_have_local_types())
@@ -32,5 +32,5 @@ pub(super) fn mentioned_in(tokens: &[Token], opened: Option<Symbol>) -> Box<[Loc
             }
         }
     }
-    found.into()
+    found
 }

@@ -15,10 +15,10 @@ pub use build::FormBuilder;
 pub use shape::{ShapeError, apply_shape};
 pub use template::{Blank, Template};
 
-use super::intern::{Interner, identity_by_address};
+use super::pool::{Pool, Pooled, identity_by_contents};
 use super::{LocalType, Opcode, Symbol, WrittenType};
 
-static FORMS: Interner<FormData> = Interner::new(4096);
+static FORMS: Pool<FormData> = Pool::new();
 
 /// When an operand is printed with its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -74,28 +74,36 @@ pub struct Token {
 struct FormData {
     opcode: Opcode,
     mnemonic: Symbol,
-    tokens: Box<[Token]>,
+    tokens: &'static [Token],
     callee_name: Option<Symbol>,
     operand_count: u32,
     operands_before_last_block: u32,
     successor_count: u32,
     opened_type: Option<Symbol>,
-    local_types: Box<[LocalType]>,
+    local_types: &'static [LocalType],
     template: Template,
+}
+
+impl FormData {
+    fn is(&self, mnemonic: Symbol, tokens: &[Token], callee_name: Option<Symbol>) -> bool {
+        self.mnemonic == mnemonic && self.tokens == tokens && self.callee_name == callee_name
+    }
 }
 
 /// Everything about an instruction except its values, blocks and location.
 ///
-/// Forms are interned, so a module holds each distinct one once however often it is used. The
+/// Forms are interned, so a thread makes each distinct one once however often it is used. The
 /// opcode table gives the pieces that a form must start with, separated by spaces: `%` an operand,
 /// `&` an operand that is never typed, `!` one that always is, `$` a type, `T` a formal type, `#` a
 /// declaration, `@` a global, `^` a block, `0` a number, `s` a string, `word` any keyword, and anything
 /// else itself. Attributes and substitutions may stand anywhere, and any pieces may follow, but
 /// further operands only after `..%`, `..&` or `..!`. A `|` separates alternatives.
 #[derive(Clone, Copy)]
-pub struct Form(&'static FormData);
+pub struct Form(&'static Pooled<FormData>);
 
-identity_by_address!(Form);
+identity_by_contents!(Form, |first: Form, second: Form| {
+    first.0.value.is(second.mnemonic(), second.tokens(), second.callee_name())
+});
 
 impl Form {
     /// The form with these tokens, which must fit the opcode's shape (see [`apply_shape`]).
@@ -115,12 +123,10 @@ impl Form {
         callee_name: Option<Symbol>,
         opcode: impl Fn() -> Opcode,
     ) -> Self {
-        let matches = |other: &FormData| {
-            other.mnemonic == mnemonic && *other.tokens == *tokens && other.callee_name == callee_name
-        };
-        Self(FORMS.intern(&(mnemonic, tokens), matches, || {
-            let (opcode, template) = (opcode(), Template::new(mnemonic, tokens));
-            let blanks = &template.blanks;
+        let matches = |other: &FormData| other.is(mnemonic, tokens, callee_name);
+        Self(FORMS.intern(&(mnemonic, tokens), matches, |memory| {
+            let (opcode, template) = (opcode(), Template::new(mnemonic, tokens, memory));
+            let blanks = template.blanks;
             let successor_count = blanks.iter().filter(|(_, blank)| *blank == Blank::Block).count();
             let up_to_last_block =
                 blanks.iter().rposition(|(_, blank)| *blank == Blank::Block).map_or(0, |at| at + 1);
@@ -128,13 +134,13 @@ impl Form {
             FormData {
                 opcode,
                 mnemonic,
-                tokens: tokens.into(),
+                tokens: memory.alloc_slice_copy(tokens),
                 callee_name,
                 operand_count: (blanks.len() - successor_count) as u32,
                 operands_before_last_block: (up_to_last_block - successor_count) as u32,
                 successor_count: successor_count as u32,
                 opened_type,
-                local_types: local_types::mentioned_in(tokens, opened_type),
+                local_types: memory.alloc_slice_copy(&local_types::mentioned_in(tokens, opened_type)),
                 template,
             }
         }))
@@ -142,23 +148,23 @@ impl Form {
 
     /// The kind of instruction.
     pub fn opcode(self) -> Opcode {
-        self.0.opcode
+        self.0.value.opcode
     }
 
     /// The instruction's name, also when the opcode is unknown.
     pub fn mnemonic(self) -> Symbol {
-        self.0.mnemonic
+        self.0.value.mnemonic
     }
 
     /// The pieces with their spacing.
     pub fn tokens(self) -> &'static [Token] {
-        &self.0.tokens
+        self.0.value.tokens
     }
 
     /// The form as text.
     #[inline]
     pub fn template(self) -> &'static Template {
-        &self.0.template
+        &self.0.value.template
     }
 
     /// The pieces after the mnemonic.
@@ -168,17 +174,17 @@ impl Form {
 
     /// The readable name from the comment above a `function_ref`.
     pub fn callee_name(self) -> Option<Symbol> {
-        self.0.callee_name
+        self.0.value.callee_name
     }
 
     /// How many operands the instruction has.
     pub fn operand_count(self) -> usize {
-        self.0.operand_count as usize
+        self.0.value.operand_count as usize
     }
 
     /// How many successors the instruction has.
     pub fn successor_count(self) -> usize {
-        self.0.successor_count as usize
+        self.0.value.successor_count as usize
     }
 
     /// The text of each `[attribute]`.
@@ -247,20 +253,20 @@ impl Form {
     pub fn branch_arguments(self, index: usize) -> Range<usize> {
         match self.opcode() {
             Opcode::Br => 0..self.operand_count(),
-            Opcode::CondBr if index == 0 => 1..self.0.operands_before_last_block as usize,
-            Opcode::CondBr => self.0.operands_before_last_block as usize..self.operand_count(),
+            Opcode::CondBr if index == 0 => 1..self.0.value.operands_before_last_block as usize,
+            Opcode::CondBr => self.0.value.operands_before_last_block as usize..self.operand_count(),
             _ => 0..0,
         }
     }
 
     /// The UUID of the opened existential or pack element type that the instruction defines.
     pub fn opened_type(self) -> Option<Symbol> {
-        self.0.opened_type
+        self.0.value.opened_type
     }
 
     /// The distinct local types that the instruction mentions and does not define.
     pub fn local_types(self) -> &'static [LocalType] {
-        &self.0.local_types
+        self.0.value.local_types
     }
 
     /// This form with each piece replaced by `change`, or dropped where that gives `None`.

@@ -1,21 +1,33 @@
 //! The interned type handle and its kinds.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
+use std::hash::{Hash, Hasher};
 
 use super::{FormalFunction, FunctionType, GenericParam, Signature, TypeMemo};
 use crate::ir::Symbol;
-use crate::ir::intern::{Interner, identity_by_address};
+use crate::ir::intern::Interner;
 use crate::sym;
 
 static TYPES: Interner<TypeData> = Interner::new(4096);
 
 /// An interned type: one word, compared and hashed by identity. It prints as SIL does, without the `$`.
+///
+/// Types live until the process ends. Their addresses vary between runs, so never sort or iterate by hash.
 #[derive(Clone, Copy)]
 pub struct Type(&'static TypeData);
 
-identity_by_address!(Type);
+impl PartialEq for Type {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Type {}
+
+impl Hash for Type {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        std::ptr::hash(self.0, state);
+    }
+}
 
 struct TypeData {
     kind: TypeKind,
@@ -377,7 +389,7 @@ impl Type {
 
     /// The bit of a name in a [`name_filter`](Self::name_filter).
     pub fn filter_of(name: Symbol) -> u64 {
-        1 << (FxBuildHasher.hash_one(name.as_str()) % 64)
+        1 << (name.text_hash() % 64)
     }
 
     /// A Bloom filter of the unresolved names and archetypes in it: types whose filters are disjoint share no name.

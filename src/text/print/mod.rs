@@ -4,10 +4,9 @@ mod function;
 mod items;
 mod out;
 mod runs;
+mod writer;
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -17,6 +16,10 @@ use crate::ir::{Dialect, Module};
 use crate::typing::ModuleTypes;
 use out::Out;
 use runs::{Document, Run};
+use writer::OrderedWriter;
+
+/// How many runs are printed side by side, and so may wait in memory to be written.
+const WINDOW_RUNS: usize = 128;
 
 /// How SIL is printed. The default follows the input.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,36 +45,16 @@ pub fn print_module(
     sink: &mut (dyn Write + Send),
 ) -> io::Result<()> {
     let document = Document { module, types, options: options.for_module(module) };
-    let writer = Mutex::new(OrderedWriter { sink, next: 0, early: BTreeMap::new(), spare: Vec::new() });
-    let lock = || writer.lock().unwrap_or_else(PoisonError::into_inner);
-    // The bridge hands out runs in order, so few wait to be written and their buffers stay in the cache.
-    document.runs().enumerate().par_bridge().try_for_each_init(Out::default, |out, (index, run)| {
-        document.print(&run, out);
-        lock().accept(index, out)
-    })
-}
-
-/// Writes runs in order, whatever order they are finished in.
-struct OrderedWriter<'s> {
-    sink: &'s mut (dyn Write + Send),
-    next: usize,
-    early: BTreeMap<usize, Out>,
-    spare: Vec<Out>,
-}
-
-impl OrderedWriter<'_> {
-    /// Takes the text of a run, and leaves an empty buffer in its place.
-    fn accept(&mut self, index: usize, out: &mut Out) -> io::Result<()> {
-        self.early.insert(index, std::mem::take(out));
-        while let Some(mut ready) = self.early.remove(&self.next) {
-            self.sink.write_all(ready.as_bytes())?;
-            ready.clear();
-            self.spare.push(ready);
-            self.next += 1;
-        }
-        *out = self.spare.pop().unwrap_or_default();
-        Ok(())
+    let writer = OrderedWriter::new(sink);
+    let mut runs = document.runs().enumerate().peekable();
+    while runs.peek().is_some() {
+        // Split as for reading, so that most functions are printed by the core whose cache has them.
+        let window: Vec<_> = runs.by_ref().take(WINDOW_RUNS).collect();
+        window
+            .into_par_iter()
+            .try_for_each(|(index, run)| writer.write(index, |out| document.print(&run, out)))?;
     }
+    Ok(())
 }
 
 /// A module as SIL text.

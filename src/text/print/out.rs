@@ -32,6 +32,10 @@ const SMALL_NUMBERS: [[u8; 4]; 1000] = {
 pub(super) struct Out(Vec<u8>);
 
 impl Out {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self(Vec::with_capacity(bytes))
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

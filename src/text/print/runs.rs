@@ -9,10 +9,10 @@ use crate::ir::{Item, ItemKind, Module};
 use crate::typing::ModuleTypes;
 
 /// About how many lines a run has. Its text stays in the processor's cache until it is written.
-const RUN_LINES: usize = 1500;
+const RUN_LINES: usize = 1000;
 
 /// A function of more lines is cut into several runs.
-const LONG_FUNCTION: usize = 2 * RUN_LINES;
+const LONG_FUNCTION: usize = 3 * RUN_LINES;
 
 /// What is being printed.
 #[derive(Clone, Copy)]
