@@ -19,7 +19,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     if function.has_ownership() {
         return;
     }
-    let allocations = function.insts().filter(|&inst| function.opcode(inst) == Opcode::AllocStack);
+    let allocations = function.insts_of([Opcode::AllocStack]);
     let holds_references = |&slot: &Value| {
         let layout = cx.value_type(function, slot).map(|ty| cx.types.layout(ty));
         layout.is_some_and(|layout| layout.is_nontrivial() && layout.is_loadable() && layout.is_copyable())

@@ -49,7 +49,7 @@ pub(super) fn objects(function: &mut Function, cx: &mut FunctionContext) {
     let printer = std::cell::LazyCell::new(|| printer(function, facts, options));
     let (mut graph, mut walker) = (EscapeGraph::new(function, facts), EscapeWalker::new(function, facts));
     let mut text = format!("Escape information for {}:\n", function.name());
-    for inst in function.insts().filter(|&inst| function.opcode(inst) == Opcode::AllocRef) {
+    for inst in function.insts_of([Opcode::AllocRef]) {
         let Some(object) = function.result(inst) else { continue };
         let cause = graph.escape(object).map(|escape| escape.cause);
         let mut exits = Exits { flow: Flow::new(function, facts), found: BTreeSet::new() };
@@ -75,7 +75,7 @@ pub(super) fn objects(function: &mut Function, cx: &mut FunctionContext) {
 pub(super) fn addresses(function: &mut Function, cx: &mut FunctionContext) {
     let (function, facts, options) = (&*function, cx.facts, cx.options);
     let printer = printer(function, facts, options);
-    let marks = function.insts().filter(|&inst| function.opcode(inst) == Opcode::FixLifetime);
+    let marks = function.insts_of([Opcode::FixLifetime]);
     let marked = marks.flat_map(|inst| function.operands(inst));
     let places: Vec<_> = marked.map(|&value| (value, whole_path(function, facts, value))).collect();
     let is_call = |inst: &InstId| function.apply_site(*inst).is_some_and(|site| site.is_call());

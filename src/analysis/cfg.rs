@@ -2,6 +2,7 @@
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
+use smallvec::SmallVec;
 
 use super::{Analysis, Facts};
 use crate::ir::{Block, Function, Table};
@@ -18,12 +19,12 @@ impl Cfg {
     /// Builds the graph.
     pub fn new(function: &Function) -> Self {
         let count = function.block_capacity();
-        let mut graph = DiGraph::with_capacity(count, 2 * count);
+        let mut graph = DiGraph::with_capacity(count, function.edge_capacity());
         for _ in 0..count {
             graph.add_node(());
         }
         // petgraph lists a node's edges newest first.
-        for block in function.blocks().collect::<Vec<_>>().into_iter().rev() {
+        for block in function.blocks_reversed() {
             for &successor in function.successors(block).iter().rev() {
                 graph.add_edge(Self::node(block), Self::node(successor), ());
             }
@@ -88,7 +89,7 @@ impl Cfg {
 fn postorder(function: &Function) -> Vec<Block> {
     let mut seen = Table::filled(false, function.block_capacity());
     let mut order = Vec::with_capacity(function.block_capacity());
-    let mut path = Vec::new();
+    let mut path = SmallVec::<[_; 16]>::new();
     if let Some(entry) = function.entry() {
         seen[entry] = true;
         path.push((entry, function.successors(entry).iter()));

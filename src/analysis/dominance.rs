@@ -6,6 +6,7 @@
 use std::ops::Deref;
 
 use petgraph::Direction;
+use smallvec::SmallVec;
 
 use super::{Analysis, Cfg, Facts};
 use crate::ir::{Block, Definition, Function, InstId, Table, Value};
@@ -29,25 +30,25 @@ struct TreeNode {
 impl DominatorTree {
     /// The tree of the paths that start at `roots` and follow edges in `direction`.
     pub fn new(cfg: &Cfg, roots: &[Block], direction: Direction) -> Self {
-        let search = Search::new(cfg, roots, direction);
-        let dominator = search.immediate_dominators(cfg, direction);
-        let count = dominator.len();
-        let mut size = vec![1; count];
-        for number in (1..count).rev() {
-            size[dominator[number]] += size[number];
+        let mut search = Search::new(cfg, roots, direction);
+        search.find_dominators(cfg, direction);
+        let mut vertices = search.vertices;
+        for number in (1..vertices.len()).rev() {
+            let Vertex { dominator, size, .. } = vertices[number];
+            vertices[dominator as usize].size += size;
         }
         // A dominator has a smaller number than its children, so it is laid out before them.
-        let mut next_free = vec![0; count];
         let mut nodes: Table<Block, Option<TreeNode>> = Table::filled(None, cfg.graph().node_count());
-        let mut preorder = search.blocks[1..].to_vec();
-        for number in 1..count {
-            let start = next_free[dominator[number]];
-            next_free[dominator[number]] += size[number];
-            next_free[number] = start + 1;
-            let parent = (dominator[number] != 0).then(|| search.blocks[dominator[number]]);
+        let mut preorder = vec![Block::new(0); vertices.len() - 1];
+        for number in 1..vertices.len() {
+            let Vertex { block, dominator, size, .. } = vertices[number];
+            let above = &mut vertices[dominator as usize];
+            let (start, parent) = (above.next_free, (dominator != 0).then_some(above.block));
+            above.next_free += size;
+            vertices[number].next_free = start + 1;
             let depth = parent.and_then(|parent| nodes[parent]).map_or(0, |parent| parent.depth + 1);
-            nodes[search.blocks[number]] = Some(TreeNode { parent, start, size: size[number], depth });
-            preorder[start as usize] = search.blocks[number];
+            nodes[block] = Some(TreeNode { parent, start, size, depth });
+            preorder[start as usize] = block;
         }
         Self { nodes, preorder }
     }
@@ -97,102 +98,125 @@ impl DominatorTree {
     }
 }
 
-/// A depth-first numbering. Number 0 is a made-up root above the real ones.
+/// A block in a depth-first numbering. Other blocks are named by their numbers.
+#[derive(Clone, Copy)]
+struct Vertex {
+    block: Block,
+    /// Its parent in the search, and later a higher ancestor, as paths are compressed.
+    ancestor: u32,
+    semidominator: u32,
+    /// The vertex with the smallest semidominator on the path up to `ancestor`.
+    best: u32,
+    dominator: u32,
+    /// The list of the vertices that wait for this one, their semidominator; 0 ends it.
+    first_waiting: u32,
+    next_waiting: u32,
+    /// For laying out the tree: the size of its subtree, and where its next child goes.
+    size: u32,
+    next_free: u32,
+}
+
+impl Vertex {
+    fn new(block: Block, number: u32, parent: u32) -> Self {
+        let (first_waiting, next_waiting, next_free) = (0, 0, 0);
+        Self {
+            block,
+            ancestor: parent,
+            semidominator: parent,
+            best: number,
+            dominator: parent,
+            first_waiting,
+            next_waiting,
+            size: 1,
+            next_free,
+        }
+    }
+}
+
+/// A depth-first search. Number 0 is a made-up root above the real ones.
 struct Search {
-    blocks: Vec<Block>,
-    parents: Vec<usize>,
-    numbers: Table<Block, usize>,
-    is_root: Table<Block, bool>,
+    vertices: Vec<Vertex>,
+    numbers: Table<Block, u32>,
+    path: Vec<u32>,
 }
 
 impl Search {
     fn new(cfg: &Cfg, roots: &[Block], direction: Direction) -> Self {
-        let numbers = Table::filled(0, cfg.graph().node_count());
-        let mut search =
-            Self { blocks: vec![Block::new(0)], parents: vec![0], numbers, is_root: Table::default() };
-        roots.iter().for_each(|&root| search.is_root[root] = true);
-        let mut pending: Vec<(Block, usize)> = roots.iter().rev().map(|&root| (root, 0)).collect();
+        let count = cfg.graph().node_count();
+        let (mut vertices, mut numbers) = (Vec::with_capacity(count + 1), Table::filled(0, count));
+        vertices.push(Vertex::new(Block::new(0), 0, 0));
+        let mut pending: SmallVec<[(Block, u32); 16]> = roots.iter().rev().map(|&root| (root, 0)).collect();
         while let Some((block, parent)) = pending.pop() {
-            if search.numbers[block] == 0 {
-                let number = search.blocks.len();
-                search.numbers[block] = number;
-                search.blocks.push(block);
-                search.parents.push(parent);
-                let first_new = pending.len();
-                let next = cfg.graph().neighbors_directed(Cfg::node(block), direction);
-                pending.extend(next.map(|node| (Cfg::block(node), number)));
+            if numbers[block] == 0 {
+                let (number, first_new) = (vertices.len() as u32, pending.len());
+                numbers[block] = number;
+                vertices.push(Vertex::new(block, number, parent));
+                for node in cfg.graph().neighbors_directed(Cfg::node(block), direction) {
+                    pending.push((Cfg::block(node), number));
+                }
                 pending[first_new..].reverse();
             }
         }
-        search
+        roots.iter().for_each(|&root| vertices[numbers[root] as usize].semidominator = 0);
+        Self { vertices, numbers, path: Vec::new() }
     }
 
-    fn immediate_dominators(&self, cfg: &Cfg, direction: Direction) -> Vec<usize> {
-        let count = self.blocks.len();
-        let mut forest = Forest {
-            semi: (0..count).collect(),
-            best: (0..count).collect(),
-            ancestor: self.parents.clone(),
-            path: Vec::new(),
-        };
-        let mut dominator = vec![0; count];
-        // Linked lists of the nodes that wait for their semidominator; 0 ends a list.
-        let (mut first_waiting, mut next_waiting) = (vec![0; count], vec![0; count]);
-        for number in (0..count).rev() {
-            let mut waiting = first_waiting[number];
+    fn at(&mut self, number: u32) -> &mut Vertex {
+        &mut self.vertices[number as usize]
+    }
+
+    fn find_dominators(&mut self, cfg: &Cfg, direction: Direction) {
+        for number in (0..self.vertices.len() as u32).rev() {
+            let Vertex { block, ancestor: parent, mut semidominator, first_waiting: mut waiting, .. } =
+                *self.at(number);
             while waiting != 0 {
-                let best = forest.evaluate(waiting, number);
-                dominator[waiting] = if forest.semi[best] < forest.semi[waiting] { best } else { number };
-                waiting = next_waiting[waiting];
+                let best = self.evaluate(waiting, number);
+                self.at(waiting).dominator = if self.at(best).semidominator < number { best } else { number };
+                waiting = self.at(waiting).next_waiting;
             }
             if number == 0 {
                 break;
             }
-            let block = self.blocks[number];
-            let mut semi = if self.is_root[block] { 0 } else { self.parents[number] };
             for node in cfg.graph().neighbors_directed(Cfg::node(block), direction.opposite()) {
                 let source = self.numbers[Cfg::block(node)];
-                if source != 0 {
-                    let best = forest.evaluate(source, number);
-                    semi = semi.min(forest.semi[best]);
+                if source > number {
+                    let best = self.evaluate(source, number);
+                    semidominator = semidominator.min(self.at(best).semidominator);
+                } else if source != 0 {
+                    semidominator = semidominator.min(source);
                 }
             }
-            forest.semi[number] = semi;
-            next_waiting[number] = std::mem::replace(&mut first_waiting[semi], number);
-        }
-        for number in 1..count {
-            if dominator[number] != forest.semi[number] {
-                dominator[number] = dominator[dominator[number]];
+            self.at(number).semidominator = semidominator;
+            // A parent that is the semidominator is the dominator too.
+            if semidominator != parent {
+                self.at(number).next_waiting =
+                    std::mem::replace(&mut self.at(semidominator).first_waiting, number);
             }
         }
-        dominator
+        for number in 1..self.vertices.len() as u32 {
+            let Vertex { dominator, semidominator, .. } = *self.at(number);
+            if dominator != semidominator {
+                self.at(number).dominator = self.at(dominator).dominator;
+            }
+        }
     }
-}
 
-/// The search tree with compressed paths. Nodes numbered above the current one count as linked.
-struct Forest {
-    semi: Vec<usize>,
-    best: Vec<usize>,
-    ancestor: Vec<usize>,
-    path: Vec<usize>,
-}
-
-impl Forest {
-    /// The node with the smallest semidominator on the linked path above `node`.
-    fn evaluate(&mut self, node: usize, current: usize) -> usize {
-        let mut top = node;
-        while top > current && self.ancestor[top] > current {
+    /// The vertex with the smallest semidominator on the path from `start` up through numbers above `current`.
+    fn evaluate(&mut self, start: u32, current: u32) -> u32 {
+        let mut top = start;
+        while self.at(top).ancestor > current {
             self.path.push(top);
-            top = self.ancestor[top];
+            top = self.at(top).ancestor;
         }
         while let Some(below) = self.path.pop() {
-            if self.semi[self.best[top]] < self.semi[self.best[below]] {
-                self.best[below] = self.best[top];
+            let (Vertex { best, ancestor, .. }, own_best) = (*self.at(top), self.at(below).best);
+            if self.at(best).semidominator < self.at(own_best).semidominator {
+                self.at(below).best = best;
             }
-            self.ancestor[below] = self.ancestor[top];
+            self.at(below).ancestor = ancestor;
             top = below;
         }
-        self.best[node]
+        self.at(start).best
     }
 }
 

@@ -79,6 +79,13 @@ impl<K: Entity, V: Clone> Table<K, V> {
     pub fn clear(&mut self) {
         self.entries.clear();
     }
+
+    #[cold]
+    #[inline(never)]
+    fn grow_to(&mut self, index: usize) -> &mut V {
+        self.entries.resize(index + index / 4 + 32, self.default.clone());
+        &mut self.entries[index]
+    }
 }
 
 impl<K: Entity, V: Clone + Default> Default for Table<K, V> {
@@ -96,9 +103,10 @@ impl<K: Entity, V> Index<K> for Table<K, V> {
 }
 
 impl<K: Entity, V: Clone> IndexMut<K> for Table<K, V> {
+    #[inline(always)]
     fn index_mut(&mut self, key: K) -> &mut V {
         if key.index() >= self.entries.len() {
-            self.entries.resize(key.index() + 1, self.default.clone());
+            return self.grow_to(key.index());
         }
         &mut self.entries[key.index()]
     }

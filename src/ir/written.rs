@@ -19,6 +19,7 @@ struct WrittenTypeData {
     parser: TypeParser,
     parsed: TypeMemo,
     may_have_local_types: bool,
+    may_be_generic: bool,
 }
 
 /// The spelling of a type or of a substitution list, without the `$`.
@@ -46,6 +47,8 @@ impl WrittenType {
             text: memory.alloc_str(text),
             parser,
             parsed: TypeMemo::new(),
+            may_be_generic: memchr::memchr_iter(b'<', text.as_bytes())
+                .any(|at| !ends_in_type_name(&text[..at])),
             may_have_local_types: memchr::memchr_iter(b'@', text.as_bytes())
                 .any(|at| matches!(text.as_bytes()[at + 1..], [b'd', ..] | [b'o', b'p', ..] | [b'p', ..])),
         };
@@ -65,6 +68,11 @@ impl WrittenType {
     /// Whether it is worth asking for [`local_types`](Self::local_types).
     pub(super) fn may_have_local_types(self) -> bool {
         self.0.value.may_have_local_types
+    }
+
+    /// Whether the text may declare generic parameters. It takes no parsing, and "no" is certain.
+    pub(crate) fn may_be_generic(self) -> bool {
+        self.0.value.may_be_generic
     }
 
     /// Whether this spells an address.
@@ -93,6 +101,18 @@ impl WrittenType {
             None => self,
         }
     }
+}
+
+/// Whether a `<` after this text opens the arguments of a type, which it does not after an attribute or a keyword.
+fn ends_in_type_name(text: &str) -> bool {
+    let mut start = text.as_bytes();
+    while let [rest @ .., last] = start
+        && (last.is_ascii_alphanumeric() || matches!(last, b'_' | b'.'))
+    {
+        start = rest;
+    }
+    text[start.len()..].starts_with(|first: char| first.is_ascii_uppercase())
+        && !start.trim_ascii_end().ends_with(b"@")
 }
 
 impl fmt::Display for WrittenType {

@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use crate::ir::intern::Cache;
 use crate::ir::{
     Block, Form, FormBuilder, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule,
     StoreQualifier, Symbol, Value, WrittenType,
@@ -71,7 +72,9 @@ impl<'f> Builder<'f> {
 
     /// Inserts `%result = OPCODE %operand, #decl`, such as `struct_extract`.
     pub fn project(&mut self, opcode: Opcode, operand: Value, decl: Symbol) -> Value {
-        self.value(Form::build(opcode).operand().comma().decl(decl).finish(), &[operand])
+        static FORMS: Cache<(Opcode, Symbol), Form> = Cache::new(1024);
+        let build = || Form::build(opcode).operand().comma().decl(decl).finish();
+        self.value(*FORMS.get_or((opcode, decl), build), &[operand])
     }
 
     /// Inserts `%result = OPCODE %operand, index`, such as `tuple_extract`.

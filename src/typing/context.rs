@@ -13,7 +13,7 @@ use super::members::{Case, Field};
 use super::resolve::{Naming, Position, Resolver};
 use crate::ir::intern::Cache;
 use crate::ir::types::{FunctionType, Origin, Signature, Type, TypeKind};
-use crate::ir::{Dialect, Function, LazyDeclarations, Module, Symbol, WrittenType};
+use crate::ir::{Dialect, Form, Function, LazyDeclarations, Module, Symbol, WrittenType};
 
 use crate::sym;
 
@@ -49,6 +49,7 @@ pub struct ModuleTypes {
     pub(super) layouts: Keyed<Measured>,
     pub(super) fields: Keyed<Option<Box<[Field]>>>,
     pub(super) member_types: Cache<((Environment, Type), Symbol), Option<Type>>,
+    pub(super) projections: Cache<((Environment, Type), Form, usize), Option<Type>>,
     pub(super) cases: Keyed<Option<Box<[Case]>>>,
     pub(super) calls: Cache<(Environment, Type, Option<Type>), Option<CallSignature>>,
 }
@@ -77,6 +78,7 @@ impl ModuleTypes {
             layouts: Cache::new(expected),
             fields: Cache::new(expected),
             member_types: Cache::new(expected),
+            projections: Cache::new(4 * expected),
             cases: Cache::new(expected),
             calls: Cache::new(expected),
         }
@@ -146,6 +148,7 @@ impl<'a> FunctionTypes<'a> {
     pub(super) fn generics(self) -> Option<Type> {
         match self.scope {
             Scope::Generics(generics) => generics,
+            Scope::Header(header) if !header.may_be_generic() => None,
             Scope::Header(header) => match header.parsed()?.kind() {
                 TypeKind::FormalFunction(function) if !function.signature.is_empty() => {
                     let open = || Resolver::new(self.module).open_signature(&function.signature);
@@ -229,7 +232,7 @@ impl<'a> FunctionTypes<'a> {
     /// A Bloom filter of the names of the function's generic parameters.
     fn parameter_names(self) -> u64 {
         let generic = match self.scope {
-            Scope::Header(header) => header.parsed(),
+            Scope::Header(header) => header.may_be_generic().then(|| header.parsed()).flatten(),
             Scope::Generics(generics) => generics,
         };
         let signature = match generic.map(Type::kind) {

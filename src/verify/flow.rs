@@ -162,9 +162,7 @@ impl Flow<'_> {
     fn report_stack(&mut self, inst: InstId, complaint: &str, top: Option<Value>) {
         let (checker, function) = (self.checker, self.checker.function);
         // An unknown instruction may allocate or free.
-        if std::mem::take(&mut self.checks_stack)
-            && function.insts().all(|it| function.opcode(it) != Opcode::Unknown)
-        {
+        if std::mem::take(&mut self.checks_stack) && !function.holds([Opcode::Unknown]) {
             let note =
                 top.and_then(|top| checker.value_offset(top)).map(|at| ("the newest allocation is here", at));
             checker.report_with(inst, complaint, note);

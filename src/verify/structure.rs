@@ -97,7 +97,7 @@ fn check_available(checker: &Checker, dominators: Option<&Dominators>, value: Va
 fn check_local_types(checker: &Checker, dominators: Option<&Dominators>) {
     let function = checker.function;
     let dependencies = checker.get::<TypeDependencies>();
-    let has_unknown_inst = function.insts().any(|inst| function.opcode(inst) == Opcode::Unknown);
+    let has_unknown_inst = function.holds([Opcode::Unknown]);
     for inst in function.insts() {
         for &local in function.form(inst).local_types() {
             match (local, dependencies.definition(local)) {

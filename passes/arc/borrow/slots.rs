@@ -81,5 +81,5 @@ pub fn slot_changes(survey: &Survey, emptied: &Emptied, slot: Value) -> Option<M
         !matches!(access.kind, AccessKind::Load | AccessKind::Read) && !access.is_trivial(function, facts)
     };
     let changes = accesses.iter().filter(is_change).filter_map(|access| timeline.moment(access.inst));
-    is_owner.then(|| Marks(changes.collect()))
+    is_owner.then(|| changes.collect())
 }

@@ -4,10 +4,11 @@
 //! release it and never return. So the pair must stay, even if something else keeps the value alive.
 
 use super::events::{Change, Event};
+use super::marks::{Marks, first_that};
 use super::pair::Pair;
 use super::round::{Round, View};
 use super::survey::Survey;
-use super::timeline::{Marks, Moment};
+use super::timeline::Moment;
 use crate::ir::{Opcode, Value};
 
 /// An aggregate with more parts than this is taken to hold any value.
@@ -16,17 +17,17 @@ const MAX_PARTS: usize = 32;
 /// The consuming uses that no gain of a round accounts for.
 pub(super) fn find(round: &Round) -> Marks {
     let moment = |event: Event| (event.change == Change::Consume).then_some(event.moment);
-    Marks(match round.view {
+    match round.view {
         View::Ownership => round.unmatched().copied().filter_map(moment).collect(),
         View::Counts => round.survey.events_by_root().flatten().filter_map(moment).collect(),
-    })
+    }
 }
 
 impl Round<'_, '_> {
     /// Whether the reference that a pair gains may be consumed before the pair ends.
     pub fn hands_over(&self, pair: &Pair) -> bool {
         let involves_root = |moment| self.survey.involves(moment, pair.root());
-        pair.find(|span| self.handovers().first_that(span, involves_root)).is_some()
+        pair.find(|span| first_that(span, |rest| self.handovers().first(rest), involves_root)).is_some()
     }
 
     /// Whether a path that never returns gives up a reference that it has not gained, which may be the pair's.

@@ -6,6 +6,7 @@
 
 mod events;
 mod handovers;
+mod marks;
 mod matching;
 mod pair;
 mod remarks;
@@ -15,14 +16,15 @@ mod survey;
 mod timeline;
 
 pub use events::{Change, Event, takes_result};
+pub use marks::Marks;
 pub use matching::Reach;
 pub use pair::Pair;
 pub use round::{Obstacle, Round, View};
 pub use survey::Survey;
-pub use timeline::{Marks, Moment};
+pub use timeline::Moment;
 
-use crate::analysis::refcount::{released_value, retained_value};
-use crate::ir::{Function, InstId};
+use crate::analysis::refcount::retained_value;
+use crate::ir::{Function, InstId, Opcode};
 use crate::pipeline::Report;
 
 /// Pairs are judged from the inside out, so more rounds are needed only where pairs cross.
@@ -39,13 +41,13 @@ pub trait Policy {
 
 /// Whether a function has a `strong_retain` or a `retain_value`. One with ownership has none.
 pub fn has_retains(function: &Function) -> bool {
-    !function.has_ownership() && function.insts().any(|inst| retained_value(function, inst).is_some())
+    !function.has_ownership() && function.holds([Opcode::StrongRetain, Opcode::RetainValue])
 }
 
 /// Whether a function may have a pair, or a retain to explain.
 pub fn has_work(function: &Function, report: &Report) -> bool {
     has_retains(function)
-        && (report.wants_remarks() || function.insts().any(|inst| released_value(function, inst).is_some()))
+        && (report.wants_remarks() || function.holds([Opcode::StrongRelease, Opcode::ReleaseValue]))
 }
 
 /// The retains and releases that can be erased.

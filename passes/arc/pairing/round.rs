@@ -8,10 +8,11 @@ use rustc_hash::FxBuildHasher;
 
 use super::events::{Change, Event};
 use super::handovers;
+use super::marks::Marks;
 use super::matching::{Matching, match_events};
 use super::pair::{Held, Pair, Segment};
 use super::survey::Survey;
-use super::timeline::{Marks, Moment};
+use super::timeline::Moment;
 use crate::ir::Value;
 
 /// Which events give up a reference. Each view finds pairs that the other does not.
@@ -71,7 +72,7 @@ impl<'r, 'a> Round<'r, 'a> {
             }
         }
         let strays = round.unmatched().filter(|event| event.change == Change::Retain);
-        round.stray_retains = Marks(strays.map(|event| event.moment).collect());
+        round.stray_retains = strays.map(|event| event.moment).collect();
         round
     }
 
@@ -92,7 +93,7 @@ impl<'r, 'a> Round<'r, 'a> {
     /// The first release or consuming use in a range that no gain accounts for.
     pub fn first_stray_loss(&self, span: Range<Moment>) -> Option<Moment> {
         let losses = self.unmatched().filter(|event| !event.change.is_gain());
-        self.stray_losses.get_or_init(|| Marks(losses.map(|event| event.moment).collect())).first(span)
+        self.stray_losses.get_or_init(|| losses.map(|event| event.moment).collect::<Marks>()).first(span)
     }
 
     pub(super) fn handovers(&self) -> &Marks {

@@ -8,9 +8,10 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::events::{Change, Event, find_events};
+use super::marks::{Sieve, first_that};
 use super::matching::Reach;
 use super::stretches::Stretches;
-use super::timeline::{Marks, Moment, Timeline};
+use super::timeline::{Moment, Timeline};
 use crate::analysis::alias::{Exposure, may_decrement, may_use_after_decrement, may_use_object};
 use crate::analysis::behavior::{Builtin, called_function, reads_reference_count};
 use crate::analysis::calls::{is_address, is_plain_data};
@@ -32,9 +33,9 @@ pub struct Survey<'a> {
     pub reach: Reach,
     events: Vec<Event>,
     exposure: Exposure<'a>,
-    decrements: RefCell<Marks>,
-    uses: RefCell<Marks>,
-    pool_calls: Marks,
+    decrements: Sieve,
+    uses: Sieve,
+    pool_calls: Sieve,
     empty: Rc<EmptyEnums>,
     switched: FxHashSet<Value>,
     erased: RefCell<FixedBitSet>,
@@ -56,13 +57,9 @@ impl<'a> Survey<'a> {
             dead_ends: facts.get(function),
             events: find_events(function, facts, &identity, &timeline),
             exposure: Exposure::new(function, facts),
-            decrements: timeline
-                .mark(|inst| may_decrement(function, facts, inst) && !ends_program(function, facts, inst))
-                .into(),
-            uses: timeline
-                .mark(|inst| may_use_object(function, facts, inst) && !ends_program(function, facts, inst))
-                .into(),
-            pool_calls: timeline.mark(|inst| is_autorelease_pool_call(function, inst)),
+            decrements: Sieve::default(),
+            uses: Sieve::default(),
+            pool_calls: Sieve::default(),
             empty,
             switched,
             erased: FixedBitSet::with_capacity(timeline.len()).into(),
@@ -87,7 +84,7 @@ impl<'a> Survey<'a> {
         let span = self.timeline.block_span(block);
         self.function.terminator(block).is_some_and(|end| self.function.opcode(end) == Opcode::Unreachable)
             && self.first_use(span.clone()).is_none()
-            && self.decrements.borrow().first(span).is_none()
+            && self.first_decrement_that(span, |_| true).is_none()
     }
 
     /// A range that holds every path to an event from an instruction that dominates it, short of paths that
@@ -113,22 +110,26 @@ impl<'a> Survey<'a> {
 
     /// The first instruction in a range that may lower, or look at, a reference count of a root.
     pub fn first_decrement(&self, span: Range<Moment>, root: Value) -> Option<Moment> {
-        let matters =
-            |moment| self.timeline.inst(moment).is_some_and(|inst| self.exposure.may_reach(inst, root));
-        self.decrements.borrow().first_that(span, matters)
+        self.first_decrement_that(span, |inst| self.exposure.may_reach(inst, root))
+    }
+
+    fn first_decrement_that(&self, span: Range<Moment>, matters: impl Fn(InstId) -> bool) -> Option<Moment> {
+        let (function, facts, timeline) = (self.function, self.facts, &self.timeline);
+        let decrements = |inst| may_decrement(function, facts, inst) && !ends_program(function, facts, inst);
+        let first = |rest| self.decrements.first(timeline, rest, decrements);
+        first_that(span, first, |moment| timeline.inst(moment).is_some_and(&matters))
     }
 
     /// The first uniqueness check in a range.
     pub fn first_count_check(&self, span: Range<Moment>) -> Option<Moment> {
-        let is_check = |moment| {
-            self.timeline.inst(moment).is_some_and(|inst| reads_reference_count(self.function, inst))
-        };
-        self.decrements.borrow().first_that(span, is_check)
+        self.first_decrement_that(span, |inst| reads_reference_count(self.function, inst))
     }
 
     /// The first instruction in a range that may need an object to be alive.
     pub fn first_use(&self, span: Range<Moment>) -> Option<Moment> {
-        self.uses.borrow().first(span)
+        let (function, facts) = (self.function, self.facts);
+        let uses = |inst| may_use_object(function, facts, inst) && !ends_program(function, facts, inst);
+        self.uses.first(&self.timeline, span, uses)
     }
 
     /// Whether the instruction at a moment may both release an object and then use it.
@@ -140,7 +141,7 @@ impl<'a> Survey<'a> {
 
     /// The first call in a range that opens or drains an autorelease pool.
     pub fn first_pool_call(&self, span: Range<Moment>) -> Option<Moment> {
-        self.pool_calls.first(span)
+        self.pool_calls.first(&self.timeline, span, |inst| is_autorelease_pool_call(self.function, inst))
     }
 
     pub(super) fn stretches(&self) -> &Stretches {
@@ -159,8 +160,8 @@ impl<'a> Survey<'a> {
     /// Notes that the retain or the release at a moment will be erased.
     pub fn erase(&self, moment: Moment) {
         self.erased.borrow_mut().insert(moment as usize);
-        self.decrements.borrow_mut().0.remove(&moment);
-        self.uses.borrow_mut().0.remove(&moment);
+        self.decrements.remove(&self.timeline, moment);
+        self.uses.remove(&self.timeline, moment);
     }
 
     pub fn is_erased(&self, moment: Moment) -> bool {

@@ -1,6 +1,5 @@
 //! A function's instructions on one line, so that a block or a whole loop is a range of moments.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -62,33 +61,5 @@ impl Timeline {
     pub fn loop_span(&self, of: Loop) -> Range<Moment> {
         let blocks = self.loops.blocks(of);
         self.spans[blocks[0]].start..self.spans[blocks[blocks.len() - 1]].end
-    }
-
-    /// The moments of the instructions that pass a test.
-    pub fn mark(&self, test: impl Fn(InstId) -> bool) -> Marks {
-        Marks(self.insts().filter(|&(_, inst)| test(inst)).map(|(moment, _)| moment).collect())
-    }
-}
-
-/// A set of moments in which the first of a range is found without walking the range.
-#[derive(Default)]
-pub struct Marks(pub BTreeSet<Moment>);
-
-impl Marks {
-    /// How many marks one search may dismiss. The next one counts untested, which keeps a search short.
-    const MAX_DISMISSED: usize = 64;
-
-    /// The first mark in a range.
-    pub fn first(&self, span: Range<Moment>) -> Option<Moment> {
-        self.first_that(span, |_| true)
-    }
-
-    /// The first mark in a range that may matter.
-    pub fn first_that(&self, span: Range<Moment>, matters: impl Fn(Moment) -> bool) -> Option<Moment> {
-        let marks = self.0.range(span.start..span.end.max(span.start)).copied().enumerate();
-        marks
-            .into_iter()
-            .find(|&(seen, mark)| seen == Self::MAX_DISMISSED || matters(mark))
-            .map(|(_, mark)| mark)
     }
 }

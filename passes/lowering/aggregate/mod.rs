@@ -28,9 +28,8 @@ const MAX_PARTS: u32 = 4 * MAX_LEAVES;
 
 pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     use Opcode::{CopyAddr, DestroyAddr, ReleaseValue, RetainValue};
-    let is_candidate =
-        |&inst: &InstId| matches!(function.opcode(inst), CopyAddr | DestroyAddr | RetainValue | ReleaseValue);
-    let candidates: Vec<InstId> = function.insts().filter(is_candidate).collect();
+    let candidates: Vec<InstId> =
+        function.insts_of([CopyAddr, DestroyAddr, RetainValue, ReleaseValue]).collect();
     if candidates.is_empty() || cx.stage == Stage::Raw && awaits_diagnostics(function) {
         return;
     }
@@ -56,12 +55,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
 /// Until the mandatory passes have run, a `copy_addr` may yet turn out to initialize, or to be a move.
 fn awaits_diagnostics(function: &Function) -> bool {
     use Opcode::{MarkUninitialized, MarkUnresolvedNonCopyableValue, MarkUnresolvedReferenceBinding};
-    function.insts().any(|inst| {
-        matches!(
-            function.opcode(inst),
-            MarkUninitialized | MarkUnresolvedNonCopyableValue | MarkUnresolvedReferenceBinding
-        )
-    })
+    function.holds([MarkUninitialized, MarkUnresolvedNonCopyableValue, MarkUnresolvedReferenceBinding])
 }
 
 /// Why an instruction stays as it is.

@@ -9,9 +9,12 @@ use rustc_hash::FxHasher;
 
 use super::candidates::Matching;
 use super::existentials::anonymous_form;
-use crate::analysis::behavior::{are_identical_forms, form_hash};
+use crate::analysis::behavior::{are_identical_forms, form_hash, untyped_form_hash};
 use crate::analysis::{Dominators, Facts};
 use crate::ir::{Form, Function, InstId, Opcode, Table, Traits, Value};
+
+/// Up to this many instructions, a few collisions cost less than resolving types to hash them.
+const SMALL_FUNCTION: usize = 500;
 
 /// The latest instruction of each kind. It needs no scopes: once a walk down the dominator tree has
 /// left the blocks that an instruction dominates, it never comes back to them.
@@ -21,6 +24,7 @@ pub(super) struct Available {
     originals: Table<Value, Option<Value>>,
     /// `None` in a function of one block.
     dominators: Option<Rc<Dominators>>,
+    is_large: bool,
 }
 
 /// The place in the table for one kind of instruction.
@@ -33,8 +37,12 @@ impl Slot<'_> {
 }
 
 impl Available {
-    pub(super) fn new(dominators: Option<Rc<Dominators>>) -> Self {
-        Self { latest: HashTable::new(), originals: Table::default(), dominators }
+    pub(super) fn new(function: &Function, dominators: Option<Rc<Dominators>>) -> Self {
+        let (latest, is_large) = (
+            HashTable::with_capacity(function.inst_capacity().min(SMALL_FUNCTION) / 3),
+            function.inst_capacity() > SMALL_FUNCTION,
+        );
+        Self { latest, originals: Table::default(), dominators, is_large }
     }
 
     pub(super) fn note_copy(&mut self, function: &Function, inst: InstId) {
@@ -60,7 +68,7 @@ impl Available {
         };
         let form = significant_form(function.form(inst));
         let mut hasher = FxHasher::default();
-        form_hash(facts, form).hash(&mut hasher);
+        (if self.is_large { form_hash } else { untyped_form_hash })(facts, form).hash(&mut hasher);
         operands(inst).for_each(|operand| operand.hash(&mut hasher));
         let hash = hasher.finish();
 

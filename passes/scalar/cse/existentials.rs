@@ -48,10 +48,14 @@ impl Renames {
         }
     }
 
+    #[inline]
     pub(super) fn apply(&self, function: &mut Function, inst: InstId) {
-        if self.is_empty() {
-            return;
+        if !self.is_empty() {
+            self.retype_inst(function, inst);
         }
+    }
+
+    fn retype_inst(&self, function: &mut Function, inst: InstId) {
         let form = function.form(inst);
         if form
             .local_types()
@@ -108,8 +112,12 @@ pub(super) fn redirect_calls(function: &mut Function, facts: &Facts) -> usize {
 
 /// The parameters in memory that neither this function nor any other changes during the call.
 fn constant_parameters(function: &Function, facts: &Facts) -> FxHashSet<Value> {
-    let own_type = facts.types.resolve(function.header().ty).and_then(|ty| ty.as_function());
-    let (Some(own_type), Some(entry)) = (own_type, function.entry()) else { return FxHashSet::default() };
+    let own_type = || facts.types.resolve(function.header().ty)?.as_function();
+    let entry =
+        function.entry().filter(|&it| function.argument_values(it).any(|it| is_only_opened(function, it)));
+    let Some((entry, own_type)) = entry.and_then(|entry| Some((entry, own_type()?))) else {
+        return FxHashSet::default();
+    };
     let parameters = function.argument_values(entry).rev().zip(own_type.params.iter().rev());
     let is_constant = |(value, parameter): &(Value, &Parameter)| {
         matches!(parameter.convention, Convention::In | Convention::InGuaranteed)

@@ -34,7 +34,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     let mut walk = Walk {
         facts,
         ownership: &ownership,
-        available: Available::new(dominators.clone()),
+        available: Available::new(function, dominators.clone()),
         cases: KnownCases::default(),
         renames: Renames::default(),
         unused: Unused::default(),

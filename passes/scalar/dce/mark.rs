@@ -65,6 +65,7 @@ pub(super) fn find_live(
         live: Live {
             insts: Table::filled(false, function.inst_capacity()),
             values: Table::filled(false, function.value_capacity()),
+            blocks: Table::filled(false, function.block_capacity()),
             ..Live::default()
         },
         pinned_blocks: Table::default(),
@@ -73,7 +74,7 @@ pub(super) fn find_live(
         first_follower: Table::default(),
         next_follower: Table::default(),
         control: None,
-        pending: Vec::new(),
+        pending: Vec::with_capacity(32),
         open_lifetimes: Vec::new(),
     };
     marker.mark_effects();
@@ -88,9 +89,8 @@ impl Marker<'_> {
     /// Goes backwards, so that most values are known to be live before their own role has to be worked out.
     fn mark_effects(&mut self) {
         let function = self.function;
-        let blocks: SmallVec<[Block; 8]> = function.blocks().collect();
         let mut destroys = Vec::new();
-        for inst in blocks.into_iter().rev().flat_map(|block| function.block_insts_reversed(block)) {
+        for inst in function.blocks_reversed().flat_map(|block| function.block_insts_reversed(block)) {
             match function.opcode(inst) {
                 Opcode::DestroyValue => destroys.push(inst),
                 _ if function.has_ownership() && self.classify_owned(inst) => {}
@@ -175,7 +175,14 @@ impl Marker<'_> {
         }
     }
 
+    #[inline(always)]
     fn follow_dependencies(&mut self) {
+        if !self.pending.is_empty() {
+            self.work_off_pending();
+        }
+    }
+
+    fn work_off_pending(&mut self) {
         let mut deciders = Vec::new();
         while let Some(work) = self.pending.pop() {
             match work {
@@ -189,20 +196,28 @@ impl Marker<'_> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn mark_inst(&mut self, inst: InstId) {
         if !std::mem::replace(&mut self.live.insts[inst], true) {
             self.pending.push(Work::Inst(inst));
         }
     }
 
+    #[inline(always)]
     pub(super) fn mark_value(&mut self, value: Value) {
         if !std::mem::replace(&mut self.live.values[value], true) {
-            self.pending.push(Work::Value(value));
+            match self.function.defining_inst(value) {
+                // This is all that a visit would do, for most values.
+                Some(inst) if self.first_follower[value].is_none() && !self.function.has_ownership() => {
+                    self.mark_inst(inst)
+                }
+                _ => self.pending.push(Work::Value(value)),
+            }
         }
     }
 
     pub(super) fn mark_block(&mut self, block: Block) {
-        if !std::mem::replace(&mut self.live.blocks[block], true) {
+        if !std::mem::replace(&mut self.live.blocks[block], true) && self.control.is_some() {
             self.pending.push(Work::Block(block));
         }
     }
@@ -220,10 +235,11 @@ impl Marker<'_> {
             Opcode::Br => {}
             Opcode::CondBr => self.mark_value(operands[0]),
             _ => {
-                let arguments =
-                    function.targets(inst).iter().flat_map(|&target| function.argument_values(target));
-                let values = operands.iter().chain(function.results(inst)).copied().chain(arguments);
-                values.for_each(|value| self.mark_value(value));
+                operands.iter().for_each(|&operand| self.mark_value(operand));
+                function.results(inst).iter().for_each(|&result| self.mark_value(result));
+                for &target in function.targets(inst) {
+                    function.argument_values(target).for_each(|argument| self.mark_value(argument));
+                }
             }
         }
         if !self.local_types.is_empty() {

@@ -31,6 +31,10 @@ pub(super) fn remove_dead(
     report.count("instructions removed", dead.len());
     report.count("branches removed", branches.len());
 
+    let keeps_arguments = |block| function.argument_values(block).all(|argument| live.values[argument]);
+    if branches.is_empty() && function.blocks().all(keeps_arguments) {
+        return;
+    }
     let is_dropped = arguments_to_drop(function, live, &branches);
     let blocks: SmallVec<[Block; 8]> = function.blocks().collect();
     for &block in &blocks {

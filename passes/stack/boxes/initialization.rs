@@ -87,17 +87,26 @@ impl<'a> Contents<'a> {
         self.accesses.get(&block).map_or(&[], Vec::as_slice)
     }
 
-    /// The state at the top of each of `blocks`, which are those of `range` in reverse postorder;
-    /// `None` if one depends on the path.
-    pub fn states_on_entry(&self, range: &LiveRange, blocks: &[Block]) -> Option<Vec<(Block, State)>> {
-        let mut on_entry: FxHashMap<Block, State> = FxHashMap::default();
-        let visit = |&block: &Block| {
-            let before = on_entry.get(&block).copied().unwrap_or(0);
-            let after = before + self.accesses_in(block).iter().map(|access| access.change).sum::<State>();
-            let mut live = self.function.successors(block).iter().filter(|&&next| range.is_live_in(next));
-            live.all(|&next| *on_entry.entry(next).or_insert(after) == after).then_some((block, before))
-        };
-        blocks.iter().map(visit).collect()
+    /// The state at the top of each of `blocks`, which are those of `range` in reverse postorder with their
+    /// positions in it; `None` if one depends on the path.
+    pub fn states_on_entry(
+        &self,
+        range: &LiveRange,
+        blocks: &[(usize, Block)],
+    ) -> Option<Vec<(Block, State)>> {
+        let mut states: Vec<_> = blocks.iter().map(|&(_, block)| (block, 0)).collect();
+        if self.accesses.values().flatten().all(|access| access.change == 0) {
+            return Some(states);
+        }
+        let mut on_entry = vec![None; blocks.len()];
+        for (&(position, block), (_, before)) in blocks.iter().zip(&mut states) {
+            *before = on_entry[position].unwrap_or(0);
+            let after = *before + self.accesses_in(block).iter().map(|access| access.change).sum::<State>();
+            let mut live =
+                self.function.successors(block).iter().filter_map(|&next| range.live_in_position(next));
+            live.all(|next| *on_entry[next].get_or_insert(after) == after).then_some(())?;
+        }
+        Some(states)
     }
 
     /// Finds a use that is certain to break the rules for a slot of type `ty`.

@@ -4,6 +4,7 @@
 //! because on a path that never returns the last release need not.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::initialization::Contents;
 use super::reasons::Obstacle;
@@ -41,8 +42,8 @@ impl Slot {
         let users = uses.reference_changes.iter().map(|&(user, _)| user);
         let range = LiveRange::from_inst(function, &cfg, alloc, users);
         let counter = Counter { function, facts, alloc, range: &range };
-        let mut blocks: Vec<Block> = range.blocks().collect();
-        blocks.sort_unstable_by_key(|&block| cfg.rank(block));
+        let mut blocks: SmallVec<[(usize, Block); 8]> = range.blocks().enumerate().collect();
+        blocks.sort_unstable_by_key(|&(_, block)| cfg.rank(block));
         let final_releases = counter.final_releases(&cfg, uses, &blocks)?;
         if let Some(end) = crossed_async_let(function, facts, alloc, &range) {
             return Err(Obstacle::CrossesAsyncLet(end));
@@ -98,7 +99,13 @@ struct Counter<'a> {
 }
 
 impl Counter<'_> {
-    fn final_releases(&self, cfg: &Cfg, uses: &Uses, blocks: &[Block]) -> Result<Vec<InstId>, Obstacle> {
+    /// `blocks` are those of the range in reverse postorder, each with its position in the range.
+    fn final_releases(
+        &self,
+        cfg: &Cfg,
+        uses: &Uses,
+        blocks: &[(usize, Block)],
+    ) -> Result<Vec<InstId>, Obstacle> {
         let function = self.function;
         let mut changes = uses.reference_changes.clone();
         changes.retain(|&(user, _)| cfg.is_reachable(function.block_of(user)));
@@ -107,10 +114,10 @@ impl Counter<'_> {
         });
         let mut by_user = changes.chunk_by(|first, second| first.0 == second.0).peekable();
 
-        let mut counts_on_entry = FxHashMap::default();
+        let mut counts_on_entry = vec![None; blocks.len()];
         let mut final_releases = Vec::new();
-        for &block in blocks {
-            let (mut count, mut last) = (counts_on_entry.get(&block).copied().unwrap_or(1), None);
+        for &(position, block) in blocks {
+            let (mut count, mut last) = (counts_on_entry[position].unwrap_or(1), None);
             while let Some(changes) = by_user.next_if(|changes| function.block_of(changes[0].0) == block) {
                 let user = changes[0].0;
                 if !self.is_dropped_in_dead_end(user) {
@@ -131,12 +138,7 @@ impl Counter<'_> {
     }
 
     /// Hands the count of a box that is still allocated to the successors of a block.
-    fn leave_block(
-        &self,
-        block: Block,
-        count: i32,
-        on_entry: &mut FxHashMap<Block, i32>,
-    ) -> Result<(), Obstacle> {
+    fn leave_block(&self, block: Block, count: i32, on_entry: &mut [Option<i32>]) -> Result<(), Obstacle> {
         let function = self.function;
         let end = function.terminator(block).unwrap_or(self.alloc);
         if !self.range.is_live_out(block) {
@@ -144,12 +146,14 @@ impl Counter<'_> {
             return if is_harmless { Ok(()) } else { Err(Obstacle::Leaks(end)) };
         }
         for &successor in function.successors(block) {
-            if !self.range.is_live_in(successor) {
-                if !self.regions().may_abandon(self.home(), successor) {
+            match self.range.live_in_position(successor) {
+                None if !self.regions().may_abandon(self.home(), successor) => {
                     return Err(Obstacle::Leaks(end));
                 }
-            } else if *on_entry.entry(successor).or_insert(count) != count {
-                return Err(Obstacle::Unbalanced(end));
+                Some(next) if *on_entry[next].get_or_insert(count) != count => {
+                    return Err(Obstacle::Unbalanced(end));
+                }
+                _ => {}
             }
         }
         Ok(())

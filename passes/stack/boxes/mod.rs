@@ -82,7 +82,7 @@ fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId>
 fn find_candidates(function: &Function, cx: &mut FunctionContext) -> Vec<Candidate> {
     let facts = cx.facts;
     let mut can_repair = None;
-    let allocs = function.insts().filter(|&inst| function.opcode(inst) == Opcode::AllocBox);
+    let allocs = function.insts_of([Opcode::AllocBox]);
     let examine = |alloc| {
         let uses = Uses::of_box(function, facts, function.result(alloc)?);
         let slot = match uses.escape {

@@ -11,6 +11,7 @@ use crate::ir::{Form, Function, InstId, Opcode, Piece, Token, Value, WrittenType
 use crate::pipeline::FunctionContext;
 use crate::transform::Builder;
 use crate::transform::stack_nesting::{LifetimeEnd, repair_stack_nesting};
+use crate::typing::FunctionTypes;
 
 pub(super) fn carry_out(function: &mut Function, cx: &mut FunctionContext, job: &Job, callees: &Callees) {
     function.clear_other_spellings();
@@ -50,7 +51,7 @@ fn promote_boxes(function: &mut Function, facts: &Facts, boxes: &[&Candidate]) {
     let mut addresses = Vec::with_capacity(boxes.len());
     for candidate in boxes {
         let Ok(slot) = &candidate.slot else { continue };
-        let (stack, address) = allocate(function, candidate, slot);
+        let (stack, address) = allocate(function, facts.types, candidate, slot);
         let needs_destroying = !facts.types.layout(slot.ty).is_trivial();
         for &release in &slot.final_releases {
             let is_initialized = function.opcode(release) != Opcode::DeallocBox;
@@ -72,21 +73,31 @@ fn promote_boxes(function: &mut Function, facts: &Facts, boxes: &[&Candidate]) {
 }
 
 /// Inserts the `alloc_stack`. Returns it, and the address that stands for the box's field.
-fn allocate(function: &mut Function, candidate: &Candidate, slot: &Slot) -> (Value, Value) {
+fn allocate(
+    function: &mut Function,
+    types: FunctionTypes,
+    candidate: &Candidate,
+    slot: &Slot,
+) -> (Value, Value) {
     let users = || candidate.uses.of_box.iter().map(|&operand| function.form(function.user(operand)));
-    let form = stack_form(function.form(candidate.alloc), users(), slot);
+    let form = stack_form(function.form(candidate.alloc), users(), slot, types.spell(slot.ty));
     let uninitialized = users().find(|form| form.opcode() == Opcode::MarkUninitialized);
     let mut builder = Builder::before(function, candidate.alloc);
     let stack = builder.value(form, &[]);
     let address = uninitialized.map_or(stack, |mark| builder.value(mark, &[stack]));
     for value in [stack, address] {
-        function.set_written_type(value, Some(WrittenType::of(slot.ty.address())));
+        function.set_written_type(value, Some(types.spell(slot.ty.address())));
     }
     (stack, address)
 }
 
 /// The `alloc_stack` with the flags and the variable of an `alloc_box` and its users.
-fn stack_form(alloc: Form, mut users: impl Iterator<Item = Form> + Clone, slot: &Slot) -> Form {
+fn stack_form(
+    alloc: Form,
+    mut users: impl Iterator<Item = Form> + Clone,
+    slot: &Slot,
+    ty: WrittenType,
+) -> Form {
     let is_scope = |form: &Form| matches!(form.opcode(), Opcode::BeginBorrow | Opcode::MoveValue);
     let sources = users.clone().filter(is_scope).chain([alloc]);
     let flags = ["dynamic_lifetime", "lexical", "var_decl", "moveable_value_debuginfo"];
@@ -100,7 +111,7 @@ fn stack_form(alloc: Form, mut users: impl Iterator<Item = Form> + Clone, slot: 
     };
     flags
         .fold(Form::build(Opcode::AllocStack), |form, flag| form.attribute(flag))
-        .ty(WrittenType::of(slot.ty))
+        .ty(ty)
         .tokens(variable)
         .finish()
 }

@@ -59,12 +59,9 @@ enum Reason {
 }
 
 fn find_promotions(function: &Function, cx: &mut FunctionContext) -> Vec<Promotion> {
-    let is_on_heap = |&inst: &InstId| {
-        matches!(function.opcode(inst), Opcode::AllocRef | Opcode::AllocRefDynamic)
-            && !function.form(inst).has_attribute("stack")
-    };
+    let is_on_heap = |&inst: &InstId| !function.form(inst).has_attribute("stack");
     let (mut examiner, mut promotions) = (None, Vec::new());
-    for alloc in function.insts().filter(is_on_heap) {
+    for alloc in function.insts_of([Opcode::AllocRef, Opcode::AllocRefDynamic]).filter(is_on_heap) {
         let Some(object) = function.result(alloc) else { continue };
         let examiner = examiner.get_or_insert_with(|| Examiner::new(function, cx.facts));
         match examiner.find_ends(alloc, object) {

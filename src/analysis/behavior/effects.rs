@@ -104,10 +104,10 @@ pub fn may_suspend(function: &Function, inst: InstId) -> bool {
     };
     // The function's own attributes end where its parameters begin.
     call.callee_type().is_none_or(|ty| {
-        ty.text()
-            .split(" (")
-            .next()
-            .is_some_and(|attributes| attributes.split(' ').any(|word| word == "@async"))
+        let words = ty.text().as_bytes().split(|&byte| byte == b' ').enumerate();
+        words
+            .take_while(|(index, word)| *index == 0 || !word.starts_with(b"("))
+            .any(|(_, word)| word == b"@async")
     })
 }
 

@@ -69,6 +69,20 @@ pub fn form_hash(facts: &Facts, form: Form) -> u64 {
     hasher.finish()
 }
 
+/// As [`form_hash`], but it resolves no type, so forms that differ only in types collide.
+pub fn untyped_form_hash(facts: &Facts, form: Form) -> u64 {
+    let mut hasher = FxHasher::default();
+    form.opcode().hash(&mut hasher);
+    for piece in form.pieces() {
+        match piece {
+            Piece::Global(name) | Piece::Decl(name) | Piece::String(name) => name.hash(&mut hasher),
+            Piece::Number(_) => meaning(facts, form, piece).hash(&mut hasher),
+            _ => {}
+        }
+    }
+    hasher.finish()
+}
+
 fn is_same_value(function: &Function, facts: &Facts, one: Value, other: Value) -> bool {
     let undef_type = |value| function.is_undef(value).then(|| facts.value_type(function, value)).flatten();
     one == other || undef_type(one).is_some_and(|ty| undef_type(other) == Some(ty))

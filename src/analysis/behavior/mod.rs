@@ -16,7 +16,7 @@ pub use effects::{
     may_release_or_read_reference_count, may_suspend, may_trap, memory_behavior,
     preserves_reference_identity, reads_reference_count,
 };
-pub use identity::{are_identical, are_identical_forms, form_hash, identity_hash};
+pub use identity::{are_identical, are_identical_forms, form_hash, identity_hash, untyped_form_hash};
 pub use packs::may_need_pack_metadata;
 pub use stack::{
     allocates_stack, closure_lifetime_ends, deallocates_stack, is_on_stack_closure, stack_allocation,

@@ -110,10 +110,8 @@ fn add_releases_in_deinits(
 fn called_by(function: &Function, facts: &Facts) -> Edges {
     use Opcode::{ClassMethod, FunctionRef, WitnessMethod};
     let mut found = Edges::new();
-    for inst in function.insts() {
-        if matches!(function.opcode(inst), FunctionRef | ClassMethod | WitnessMethod)
-            && let Some(callees) = implementations(function, facts, inst)
-        {
+    for inst in function.insts_of([FunctionRef, ClassMethod, WitnessMethod]) {
+        if let Some(callees) = implementations(function, facts, inst) {
             found.extend(callees.iter().filter(|callee| callee.is_definition).map(|callee| callee.id));
         }
     }

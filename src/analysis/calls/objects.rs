@@ -51,6 +51,6 @@ struct DropsDeinit(bool);
 
 impl Analysis for DropsDeinit {
     fn compute(function: &Function, _: &Facts) -> Self {
-        Self(function.insts().any(|inst| function.opcode(inst) == Opcode::DropDeinit))
+        Self(function.holds([Opcode::DropDeinit]))
     }
 }

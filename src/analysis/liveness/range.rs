@@ -6,6 +6,9 @@ use rustc_hash::FxBuildHasher;
 use crate::analysis::Cfg;
 use crate::ir::{Block, Function, InstId, Value};
 
+/// Most ranges have no more blocks than this, so their tables never grow.
+const USUAL_BLOCKS: usize = 28;
+
 /// An edge of the control-flow graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Edge {
@@ -72,7 +75,14 @@ impl LiveRange {
         first_inst: Option<InstId>,
         users: impl IntoIterator<Item = InstId>,
     ) -> Self {
-        let mut range = Self { first_block, first_inst, blocks: IndexMap::default() };
+        let mut range = Self {
+            first_block,
+            first_inst,
+            blocks: IndexMap::with_capacity_and_hasher(
+                USUAL_BLOCKS.min(function.block_capacity()),
+                FxBuildHasher,
+            ),
+        };
         range.blocks.insert(first_block, BlockLiveness { last_user: first_inst, is_live_out: false });
         users.into_iter().for_each(|user| range.extend_to(function, cfg, user));
         range
@@ -101,6 +111,11 @@ impl LiveRange {
     /// The blocks that the range touches, starting with that of the definition.
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block> {
         self.blocks.keys().copied()
+    }
+
+    /// The position in [`blocks`](Self::blocks) of a block at whose top the value is needed.
+    pub fn live_in_position(&self, block: Block) -> Option<usize> {
+        self.blocks.get_index_of(&block).filter(|&position| position > 0)
     }
 
     /// Whether the value is needed at the top of a block.

@@ -43,6 +43,9 @@ impl Analysis for DeadEndRegions {
     fn compute(function: &Function, facts: &Facts) -> Self {
         let (cfg, dead_ends) = (facts.get::<Cfg>(function), facts.get::<DeadEnds>(function));
         let is_member = |node| cfg.is_reachable(Cfg::block(node)) && dead_ends.contains(Cfg::block(node));
+        if !cfg.graph().node_indices().any(is_member) {
+            return Self { regions: Table::default(), count: 0 };
+        }
         let components = kosaraju_scc(&NodeFiltered::from_fn(cfg.graph(), is_member));
         let mut regions = Table::default();
         for (index, component) in components.iter().enumerate() {

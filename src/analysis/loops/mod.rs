@@ -7,6 +7,8 @@ mod regions;
 use std::cell::OnceCell;
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 pub use regions::{Region, RegionKind, RegionTree};
 
 use super::{Analysis, Cfg, Dominators, Facts};
@@ -117,20 +119,24 @@ impl Loops {
             exits: OnceCell::new(),
             is_reducible: !nest.has_other_cycles,
         };
-        let mut members: Table<Block, Vec<Block>> = Table::default();
-        let mut pending = Vec::new();
+        // What each loop holds directly is a list, in reverse postorder.
+        let (mut first_member, mut next_member) =
+            (Table::<Block, _>::default(), Table::filled(None, capacity));
+        let mut outermost = None;
         for &block in cfg.reverse_postorder().iter().rev() {
-            match nest.holder[block] {
-                Some(header) => members[header].push(block),
-                None => pending.push((block, None)),
-            }
+            next_member[block] =
+                nest.holder[block].map_or(&mut outermost, |it| &mut first_member[it]).replace(block);
         }
+        let mut pending: SmallVec<[_; 8]> = outermost.map(|block| (block, None)).into_iter().collect();
         while let Some((block, mut holder)) = pending.pop() {
+            if let Some(sibling) = next_member[block] {
+                pending.push((sibling, holder));
+            }
             let place = loops.order.len();
             if nest.is_header[block] {
                 loops.loops.push(LoopData { parent: holder, span: place..place });
                 holder = Some(Loop(loops.loops.len() as u32 - 1));
-                pending.extend(members[block].iter().map(|&member| (member, holder)));
+                pending.extend(first_member[block].map(|member| (member, holder)));
             }
             if let Some(holder) = holder {
                 loops.loops[holder.index()].span.end = place + 1;
@@ -171,7 +177,7 @@ impl Nest {
     }
 
     /// Gathers what reaches the latches without passing the header.
-    fn add_loop(&mut self, cfg: &Cfg, header: Block, mut pending: Vec<Block>) {
+    fn add_loop(&mut self, cfg: &Cfg, header: Block, pending: &mut Vec<Block>) {
         self.is_header[header] = true;
         while let Some(block) = pending.pop() {
             let member = self.outermost(block);
@@ -189,14 +195,17 @@ impl Analysis for Loops {
     fn compute(function: &Function, facts: &Facts) -> Self {
         let cfg = facts.get::<Cfg>(function);
         let dominators = std::cell::LazyCell::new(|| facts.get::<Dominators>(function));
-        let mut nest = Nest::default();
+        let (mut nest, mut latches) = (Nest::default(), Vec::new());
         for &header in cfg.reverse_postorder().iter().rev() {
-            let retreating = cfg.predecessors(header).filter(|&source| cfg.rank(source) >= cfg.rank(header));
-            let (latches, others): (Vec<Block>, Vec<Block>) =
-                retreating.partition(|&source| dominators.dominates(header, source));
-            nest.has_other_cycles |= !others.is_empty();
+            for source in cfg.predecessors(header).filter(|&source| cfg.rank(source) >= cfg.rank(header)) {
+                if dominators.dominates(header, source) {
+                    latches.push(source);
+                } else {
+                    nest.has_other_cycles = true;
+                }
+            }
             if !latches.is_empty() {
-                nest.add_loop(&cfg, header, latches);
+                nest.add_loop(&cfg, header, &mut latches);
             }
         }
         Self::arrange(&cfg, &nest, function.block_capacity())

@@ -5,7 +5,9 @@ use std::hash::Hash;
 
 use anstyle::{AnsiColor, Style};
 use rustc_hash::FxHashMap;
-use similar::{Algorithm, TextDiff};
+use similar::algorithms::{Capture, Compact, Replace, patience};
+use similar::udiff::UnifiedHunkHeader;
+use similar::{ChangeTag, DiffOp, group_diff_ops};
 
 use crate::cli::listing::{self, Listing};
 
@@ -24,23 +26,32 @@ pub fn render(title: &str, old: Option<&Listing>, new: &Listing, color: bool) ->
     }
     let before = old.map(|old| code(old, &Names::default())).unwrap_or_default();
     let after = code(new, &names);
-    let diff = TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(&before, &after);
+    let (before, after): (Vec<&str>, Vec<&str>) = (before.lines().collect(), after.lines().collect());
     let mut text = String::new();
     let mut push = |style: Style, line: &str| {
         let style = if color { style } else { Style::new() };
         let _ = writeln!(text, "{style}{line}{style:#}");
     };
     push(Style::new().bold(), &format!("*** {title}"));
-    for line in diff.unified_diff().context_radius(CONTEXT_LINES).to_string().lines() {
-        let color = match line.as_bytes().first() {
-            Some(b'+') => Some(AnsiColor::Green),
-            Some(b'-') => Some(AnsiColor::Red),
-            Some(b'@') => Some(AnsiColor::Cyan),
-            _ => None,
-        };
-        push(Style::new().fg_color(color.map(Into::into)), line);
+    for hunk in group_diff_ops(changes(&before, &after), CONTEXT_LINES) {
+        push(AnsiColor::Cyan.on_default(), &UnifiedHunkHeader::new(&hunk).to_string());
+        for change in hunk.iter().flat_map(|edit| edit.iter_changes(&before, &after)) {
+            let style = match change.tag() {
+                ChangeTag::Insert => AnsiColor::Green.on_default(),
+                ChangeTag::Delete => AnsiColor::Red.on_default(),
+                ChangeTag::Equal => Style::new(),
+            };
+            push(style, &format!("{}{}", change.tag(), change.value()));
+        }
     }
     text + "\n"
+}
+
+/// `TextDiff` would link every algorithm that the library has, which is a sixth of the whole binary.
+fn changes(before: &[&str], after: &[&str]) -> Vec<DiffOp> {
+    let mut edits = Compact::new(Replace::new(Capture::new()), before, after);
+    let Ok(()) = patience::diff(&mut edits, before, 0..before.len(), after, 0..after.len());
+    edits.into_inner().into_inner().into_ops()
 }
 
 /// Maps the printed name of each of `new` to the name that it had in `old`, or to a fresh one.

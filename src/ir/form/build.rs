@@ -102,6 +102,6 @@ impl FormBuilder {
         let fits = apply_shape(self.opcode, &mut self.tokens);
         debug_assert_eq!(fits, Ok(()), "{self:?}");
         spacing::respace(self.opcode, &mut self.tokens);
-        Form::new(Symbol::new(self.opcode.mnemonic()), &self.tokens, None)
+        Form::intern(Symbol::new(self.opcode.mnemonic()), &self.tokens, None, || self.opcode)
     }
 }

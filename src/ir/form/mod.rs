@@ -114,6 +114,9 @@ impl Form {
 
     /// The same kind of instruction with other tokens.
     pub(crate) fn with_tokens(self, tokens: &[Token], callee_name: Option<Symbol>) -> Self {
+        if self.0.value.is(self.mnemonic(), tokens, callee_name) {
+            return self;
+        }
         Self::intern(self.mnemonic(), tokens, callee_name, || self.opcode())
     }
 
@@ -316,9 +319,9 @@ impl Form {
 
     /// This form, spaced as the compiler would print it.
     pub fn respaced(self) -> Self {
-        let mut tokens = self.tokens().to_vec();
+        let mut tokens = SmallVec::<[Token; 16]>::from_slice(self.tokens());
         spacing::respace(self.opcode(), &mut tokens);
-        Self::new(self.mnemonic(), &tokens, self.callee_name())
+        self.with_tokens(&tokens, self.callee_name())
     }
 }
 

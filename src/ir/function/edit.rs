@@ -35,7 +35,7 @@ impl Function {
     }
 
     /// A new `undef`. It needs a type wherever an operand's type is printed.
-    #[inline]
+    #[inline(always)]
     pub fn undef(&mut self, written_type: Option<WrittenType>) -> Value {
         let definition = Definition::Undef;
         self.values.push(ValueData { definition, first_use: None, written_type, type_memo: TypeMemo::new() });
@@ -43,7 +43,7 @@ impl Function {
     }
 
     /// The origin of an instruction at `offset` in the SIL text.
-    #[inline]
+    #[inline(always)]
     pub fn add_origin(&mut self, offset: u32, location: Option<&Location>) -> Origin {
         let Some(&location) = location else { return Origin { offset, location: 0 } };
         if self.locations.last() != Some(&location) {
@@ -81,7 +81,7 @@ impl Function {
     }
 
     /// Appends an instruction to a block. Its operands, results and targets must be pushed next.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn append_bare(
         &mut self,
         block: Block,
@@ -94,7 +94,7 @@ impl Function {
         inst
     }
 
-    #[inline]
+    #[inline(always)]
     fn new_inst(&mut self, form: Form, result_count: usize, origin: Origin) -> InstId {
         self.kinds.add(form);
         self.insts.push(InstData {
@@ -113,7 +113,7 @@ impl Function {
         InstId::new(self.insts.len() - 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_operand(&mut self, user: InstId, value: Value) -> Use {
         let operand = Use::new(self.uses.len());
         let next = self.push_onto_use_list(operand, value);
@@ -123,13 +123,13 @@ impl Function {
     }
 
     /// Makes a value, which may already have uses, the result at `index` of the newest instruction.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_result(&mut self, inst: InstId, index: usize, value: Value) {
         self.values[value.index()].definition = Definition::Result(inst, index as u32);
         self.results.push(value);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_target(&mut self, target: Block) {
         self.successors.push(target);
     }
@@ -245,7 +245,7 @@ impl Function {
     }
 
     /// Records the type that the text gives an operand.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn annotate(&mut self, operand: Use, value: Value, ty: WrittenType) {
         if *self.values[value.index()].written_type.get_or_insert(ty) != ty {
             self.other_spellings.push((operand, ty));
@@ -289,7 +289,7 @@ impl Function {
     }
 
     /// Makes a use the first of a value's, and returns the one that was.
-    #[inline]
+    #[inline(always)]
     fn push_onto_use_list(&mut self, operand: Use, value: Value) -> Option<Use> {
         let next = self.values[value.index()].first_use.replace(operand)?;
         self.uses[next.index()].previous = Some(operand);

@@ -32,6 +32,11 @@ impl Function {
         successors(self.first_block, |&block| self.next_block(block))
     }
 
+    /// The blocks, last to first.
+    pub fn blocks_reversed(&self) -> impl Iterator<Item = Block> + Clone {
+        successors(self.last_block, |block| self.blocks[block.index()].previous)
+    }
+
     /// The block that is printed after this one.
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.blocks[block.index()].next
@@ -167,9 +172,7 @@ impl Function {
 
     fn join_blocks(&mut self, previous: Option<Block>, next: Option<Block>) {
         *previous.map_or(&mut self.first_block, |block| &mut self.blocks[block.index()].next) = next;
-        if let Some(next) = next {
-            self.blocks[next.index()].previous = previous;
-        }
+        *next.map_or(&mut self.last_block, |block| &mut self.blocks[block.index()].previous) = previous;
         self.note_edit(true);
     }
 
@@ -188,7 +191,7 @@ impl Function {
     }
 
     /// As `link` at the end of a block, for the reader, which nothing has analysed before.
-    #[inline]
+    #[inline(always)]
     pub(super) fn link_at_end(&mut self, inst: InstId, block: Block) {
         let ends = &mut self.blocks[block.index()];
         let previous = ends.last.replace(inst);

@@ -106,6 +106,7 @@ pub struct Function {
     header: Arc<Header>,
     has_ownership: bool,
     first_block: Option<Block>,
+    last_block: Option<Block>,
     blocks: Vec<BlockData>,
     insts: Vec<InstData>,
     values: Vec<ValueData>,
@@ -127,6 +128,7 @@ impl Function {
             has_ownership: header.has_attribute("ossa"),
             header: Arc::new(header),
             first_block: None,
+            last_block: None,
             blocks: Vec::new(),
             insts: Vec::new(),
             values: Vec::new(),
@@ -176,6 +178,11 @@ impl Function {
     /// One more than the largest block index.
     pub fn block_capacity(&self) -> usize {
         self.blocks.len()
+    }
+
+    /// A bound on the number of edges.
+    pub fn edge_capacity(&self) -> usize {
+        self.successors.len()
     }
 
     /// One more than the largest instruction index.

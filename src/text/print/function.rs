@@ -295,12 +295,13 @@ impl<'a> FunctionPrinter<'a> {
         for &(at, blank) in template.blanks {
             out.run(template, std::mem::replace(&mut printed, at as usize), at as usize);
             match blank {
-                Blank::Operand(annotation) => {
-                    _ = operands.next().map(|&value| self.print_operand(value, annotation, inst, out))
+                Blank::Operand(annotation) if let Some(&value) = operands.next() => {
+                    self.print_operand(value, annotation, inst, out)
                 }
-                Blank::Block => {
-                    _ = targets.next().map(|&block| out.text("bb").number(self.block_number(block)))
+                Blank::Block if let Some(&block) = targets.next() => {
+                    _ = out.text("bb").number(self.block_number(block))
                 }
+                _ => {}
             }
         }
         out.run(template, printed, template.text.len() - Template::PADDING);

@@ -90,9 +90,12 @@ impl Out {
     #[inline(never)]
     fn large_number(&mut self, number: u32) -> &mut Self {
         let low = SMALL_NUMBERS[number as usize % 1000];
-        let zeros = 8 * (3 - u32::from(low[3]));
-        let digits = (u32::from_le_bytes(low) << zeros | u32::from_le_bytes(*b"000\0")).to_le_bytes();
-        self.number(number / 1000).start_of(&digits, 3)
+        let low = u32::from_le_bytes(low) << (8 * (3 - low[3])) | u32::from_le_bytes(*b"000\0");
+        let Some(&high) = SMALL_NUMBERS.get(number as usize / 1000) else {
+            return self.large_number(number / 1000).start_of(&low.to_le_bytes(), 3);
+        };
+        let digits = u64::from(u32::from_le_bytes(high) & 0xFF_FFFF) | u64::from(low) << (8 * high[3]);
+        self.start_of(&digits.to_le_bytes(), usize::from(high[3]) + 3)
     }
 
     pub fn blank_lines(&mut self, count: usize) {

@@ -159,9 +159,10 @@ impl<'s> Assembler<'s> {
             self.function.push_target(target);
         }
         let shown = || {
-            result_names
-                .first()
-                .map_or_else(|| id_in(&self.source[names.comment.clone()]), |name| name.number())
+            result_names.first().map_or_else(
+                || id_in(self.source.get(names.comment.clone()).filter(|it| !it.is_empty())?),
+                |name| name.number(),
+            )
         };
         self.tables.numbering.advance(inst.result_count.max(1), shown);
         self.omits_types |= inst.omits_types;
@@ -232,6 +233,7 @@ impl<'s> Assembler<'s> {
 
 /// The `N` of a comment that has `id: %N`.
 fn id_in(comment: &str) -> Option<u32> {
-    let rest = comment.strip_prefix(" id: ").or_else(|| Some(comment.split_once("; id: ")?.1))?;
+    let later = || comment.contains(';').then(|| Some(comment.split_once("; id: ")?.1))?;
+    let rest = comment.strip_prefix(" id: ").or_else(later)?;
     Name::at(rest.as_bytes(), 0).number()
 }

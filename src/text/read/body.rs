@@ -124,10 +124,14 @@ fn read_comment_line<'s>(
 }
 
 /// Adds the parts of a comment that `-emit-verbose-sil` writes. The others are derived, or the user's.
-#[inline]
+#[inline(always)]
 fn add_notes(location: &mut Option<Location>, source: &str, names: &Names) {
-    let Some(location) = location.as_mut().filter(|location| location.scope.is_some()) else { return };
-    let comment = &source[names.comment.clone()];
+    if let Some(location) = location.as_mut().filter(|location| location.scope.is_some()) {
+        add_notes_in(&source[names.comment.clone()], location);
+    }
+}
+
+fn add_notes_in(comment: &str, location: &mut Location) {
     // Every note has an `l`, and no derived comment does.
     if !comment.bytes().any(|byte| byte == b'l') {
         return;

@@ -150,7 +150,12 @@ impl LineKey {
     /// Takes the location off the key, if it is spaced as the compiler spaces it.
     #[inline(always)]
     pub fn take_location(&mut self) -> Option<Location> {
-        self.bytes().last()?.is_ascii_digit().then(|| self.take_numbered_clauses())?
+        let mut rest = self.bytes();
+        while let [before @ .., b'0'..=b'9'] = rest {
+            rest = before;
+        }
+        let may_have_one = rest.len() < self.length && matches!(rest, [.., b':'] | [.., b'e', b' ']);
+        may_have_one.then(|| self.take_numbered_clauses())?
     }
 
     #[inline(never)]

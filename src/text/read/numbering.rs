@@ -31,7 +31,7 @@ impl Numbering {
     }
 
     /// Notes that the current block takes `count` more numbers, of which the text may show the first.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, count: usize, shown: impl FnOnce() -> Option<u32>) {
         let Some(current) = self.blocks.last_mut() else { return };
         if current.first.is_none() {

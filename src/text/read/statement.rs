@@ -79,9 +79,7 @@ impl Statement {
                 _ => token.piece = pieces.next()?,
             }
         }
-        let callee_name = kept_callee_name(&inst.form.mnemonic(), callee_name);
-        let is_same = callee_name.is_none() && *tokens == *inst.form.tokens();
-        let form = if is_same { inst.form } else { inst.form.with_tokens(&tokens, callee_name) };
+        let form = inst.form.with_tokens(&tokens, kept_callee_name(&inst.form.mnemonic(), callee_name));
         Some(Self::Instruction(Instruction { form, operands, location: None, ..*inst }))
     }
 

@@ -44,10 +44,15 @@ fn tidy_function(function: &mut Function, types: &ModuleTypes, spellings: &mut S
     let mut speller = Speller { types, known };
     for inst in (0..function.inst_capacity()).map(InstId::new) {
         let form = function.form(inst);
-        function.set_form(inst, *forms.entry(form).or_insert_with(|| speller.form(form)));
+        let tidy = *forms.entry(form).or_insert_with(|| speller.form(form));
+        if tidy != form {
+            function.set_form(inst, tidy);
+        }
     }
     for value in (0..function.value_capacity()).map(Value::new) {
-        function.set_written_type(value, function.written_type(value).map(|ty| speller.ty(ty, false)));
+        if let Some(written) = function.written_type(value) {
+            function.set_written_type(value, Some(speller.ty(written, false)));
+        }
     }
     let own_type = function.header().ty;
     let own_type = if is_function {
@@ -73,10 +78,9 @@ struct Speller<'m> {
 
 impl Speller<'_> {
     fn ty(&mut self, ty: WrittenType, is_formal: bool) -> WrittenType {
-        *self
-            .known
-            .entry((ty, is_formal))
-            .or_insert_with(|| self.types.respell(ty, is_formal).map_or(ty, WrittenType::of))
+        *self.known.entry((ty, is_formal)).or_insert_with(|| {
+            self.types.respell(ty, is_formal).map_or(ty, |resolved| self.types.spell(resolved))
+        })
     }
 
     fn form(&mut self, form: Form) -> Form {
@@ -141,8 +145,11 @@ fn with_flags_in_order(form: Form) -> Form {
     let rank = |token: &Token| {
         ORDER.iter().position(|flag| matches!(token.piece, Piece::Attribute(name) if name == *flag))
     };
+    let flags = form.tokens().iter().map_while(rank).count();
+    if flags < 2 {
+        return form;
+    }
     let mut tokens = form.tokens().to_vec();
-    let flags = tokens.iter().map_while(rank).count();
     tokens[..flags].sort_by_key(rank);
     Form::new(form.mnemonic(), &tokens, form.callee_name())
 }

@@ -59,7 +59,11 @@ impl FunctionTypes<'_> {
             Opcode::DifferentiableFunctionExtract | Opcode::LinearFunctionExtract if form.has_word("as") => {
                 written()
             }
-            _ => self.result_from_operand(form, type_of(*operands.first()?)?, index),
+            _ => {
+                let operand = type_of(*operands.first()?)?;
+                let key = (self.key(operand), form, index);
+                *self.module.projections.get_or(key, || self.result_from_operand(form, operand, index))
+            }
         }
     }
 

@@ -10,7 +10,7 @@ impl<'a> FunctionTypes<'a> {
     pub fn spelling(self, function: &Function, value: Value) -> Option<WrittenType> {
         Some(match spelled_at_source(function, value) {
             Some((written, is_address)) if written.is_address() == is_address => written,
-            Some((written, true)) => self.written(&format!("*{written}")),
+            Some((written, true)) => self.written(&["*", written.text()].concat()),
             Some((written, false)) => self.written(&written.text()[1..]),
             None => {
                 let mut ty = self.value_type(function, value)?;
@@ -18,9 +18,14 @@ impl<'a> FunctionTypes<'a> {
                     ty =
                         self.anonymous_params(function).iter().fold(ty, |ty, param| parenthesize(ty, *param));
                 }
-                *self.module.spellings.get_or(ty, || self.written(&ty.to_string()))
+                self.spell(ty)
             }
         })
+    }
+
+    /// A type as the compiler would spell it. It is [`WrittenType::of`], remembered.
+    pub fn spell(self, ty: Type) -> WrittenType {
+        *self.module.spellings.get_or(ty, || self.written(&ty.to_string()))
     }
 
     /// The parameters declared as `some P`. Only the way that their members are printed gives them away.

@@ -6,6 +6,7 @@
 
 use std::cmp::Ordering;
 
+use crate::ir::Symbol;
 use crate::ir::intern::Cache;
 use crate::ir::types::{Declarations, Syntax};
 
@@ -19,35 +20,44 @@ typealias Index = Int; typealias Indices = Range<Int>; typealias SubSequence = _
 typealias Iterator = IndexingIterator<_ArrayBuffer<Element>> }
 ";
 
+/// What a table says of the names that have been looked up.
+type Lines = Cache<Symbol, Option<Box<Declarations>>>;
+
 /// The modules whose types are in the table.
 pub(super) const MODULES: [&str; 4] = ["Swift", "_Concurrency", "Synchronization", "SwiftShims"];
 
 /// The declarations that hold `path`, if the table has its first component.
 pub(super) fn declarations(syntax: Syntax, path: &str) -> Option<&'static Declarations> {
-    look_up(syntax, TABLE, path)
+    static LINES: Lines = Cache::new(256);
+    look_up(syntax, TABLE, &LINES, path)
 }
 
 /// The declarations that hold `path`, if it is declared otherwise on Apple's platforms.
 pub(super) fn bridged_declarations(syntax: Syntax, path: &str) -> Option<&'static Declarations> {
-    look_up(syntax, BRIDGED, path).filter(|declarations| declarations.declares(path))
+    static LINES: Lines = Cache::new(64);
+    look_up(syntax, BRIDGED, &LINES, path).filter(|declarations| declarations.declares(path))
 }
 
-fn look_up(syntax: Syntax, table: &'static str, path: &str) -> Option<&'static Declarations> {
-    static LINES: Cache<usize, Declarations> = Cache::new(64);
-    let line = find_line(table, path.split('.').next()?)?;
-    let read = || (syntax.index)(&line.replace(';', "\n").split('\t').collect::<Vec<_>>());
-    Some(LINES.get_or(line.as_ptr().addr(), read))
+fn look_up(
+    syntax: Syntax,
+    table: &'static str,
+    lines: &'static Lines,
+    path: &str,
+) -> Option<&'static Declarations> {
+    let name = path.split('.').next()?;
+    let read = |line: &str| (syntax.index)(&line.replace(';', "\n").split('\t').collect::<Vec<_>>());
+    lines.get_or(name.into(), || find_line(table, name).map(read).map(Box::new)).as_deref()
 }
 
 fn find_line(mut rest: &'static str, name: &str) -> Option<&'static str> {
     while !rest.is_empty() {
         let start = memchr::memrchr(b'\n', &rest.as_bytes()[..rest.len() / 2]).map_or(0, |found| found + 1);
-        let (line, after) = rest[start..].split_once('\n')?;
-        let (key, chunks) = line.split_once('\t')?;
+        let (key, after) = rest[start..].split_at(rest[start..].bytes().position(|byte| byte == b'\t')?);
+        let line_end = || memchr::memchr(b'\n', after.as_bytes());
         match name.cmp(key) {
             Ordering::Less => rest = &rest[..start],
-            Ordering::Equal => return Some(chunks),
-            Ordering::Greater => rest = after,
+            Ordering::Equal => return Some(&after[1..line_end()?]),
+            Ordering::Greater => rest = &after[line_end()? + 1..],
         }
     }
     None
