@@ -38,7 +38,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     }
     let survey = Survey::new(function, cx.facts, Reach::Function);
     let mut retains: Vec<Event> =
-        survey.events_by_root().flatten().filter(|it| it.change == Change::Retain).collect();
+        survey.retained_roots().flatten().filter(|it| it.change == Change::Retain).collect();
     retains.sort_unstable_by_key(|retain| std::cmp::Reverse(retain.moment));
     let mut planner =
         Planner { survey: &survey, copies: Vec::new(), release_last: FxHashSet::default(), fuel: 0 };

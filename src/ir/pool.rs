@@ -7,10 +7,12 @@
 use std::cell::RefCell;
 use std::hash::{BuildHasher, Hash};
 
-use bumpalo::Bump;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use thread_local::ThreadLocal;
+
+/// Growing reads every entry again, so a table starts with room for a small module.
+const FIRST_CAPACITY: usize = 1500;
 
 /// A value with the hash of its contents.
 pub(super) struct Pooled<T> {
@@ -19,12 +21,7 @@ pub(super) struct Pooled<T> {
 }
 
 /// Holds one entry for each distinct key and thread. A new thread inherits those of one that has ended.
-pub(super) struct Pool<T: Sync + 'static>(ThreadLocal<Own<T>>);
-
-struct Own<T: 'static> {
-    memory: Bump,
-    entries: RefCell<HashTable<&'static Pooled<T>>>,
-}
+pub(super) struct Pool<T: Sync + 'static>(ThreadLocal<RefCell<HashTable<&'static Pooled<T>>>>);
 
 impl<T: Sync> Pool<T> {
     pub const fn new() -> Self {
@@ -34,15 +31,18 @@ impl<T: Sync> Pool<T> {
     /// The entry that `matches` the key, made on first use. `make` must not use this pool.
     #[inline]
     pub fn intern<K: Hash + ?Sized>(
-        &'static self,
+        &self,
         key: &K,
         matches: impl Fn(&T) -> bool,
-        make: impl FnOnce(&'static Bump) -> T,
+        make: impl FnOnce() -> T,
     ) -> &'static Pooled<T> {
-        let own = self.0.get_or(|| Own { memory: Bump::new(), entries: RefCell::default() });
-        let (hash, mut entries) = (FxBuildHasher.hash_one(key), own.entries.borrow_mut());
-        let entry = entries.entry(hash, |entry| matches(&entry.value), |entry| entry.hash);
-        entry.or_insert_with(|| own.memory.alloc(Pooled { hash, value: make(&own.memory) })).get()
+        let mut entries = self.0.get_or(|| HashTable::with_capacity(FIRST_CAPACITY).into()).borrow_mut();
+        let hash = FxBuildHasher.hash_one(key);
+        entries.find(hash, |entry| matches(&entry.value)).copied().unwrap_or_else(|| {
+            let entry = &*Box::leak(Box::new(Pooled { hash, value: make() }));
+            entries.insert_unique(hash, entry, |entry| entry.hash);
+            entry
+        })
     }
 }
 

@@ -16,7 +16,7 @@ identity_by_contents!(Symbol, |first: Symbol, second: Symbol| first.as_str() == 
 impl Symbol {
     /// The symbol with this text.
     pub fn new(text: &str) -> Self {
-        Self(SYMBOLS.intern(text, |other| *other == text, |memory| memory.alloc_str(text)))
+        Self(SYMBOLS.intern(text, |other| *other == text, || Box::leak(text.into())))
     }
 
     /// The text.

@@ -2,7 +2,6 @@
 
 use std::fmt;
 
-use bumpalo::Bump;
 use memchr::{memchr, memmem};
 
 use super::Symbol;
@@ -43,8 +42,8 @@ pub enum LocalType {
 impl WrittenType {
     /// The type spelled `text`, to be parsed by `parser` when it is needed.
     pub fn new(text: &str, parser: TypeParser) -> Self {
-        let make = |memory: &'static Bump| WrittenTypeData {
-            text: memory.alloc_str(text),
+        let make = || WrittenTypeData {
+            text: Box::leak(text.into()),
             parser,
             parsed: TypeMemo::new(),
             may_be_generic: memchr::memchr_iter(b'<', text.as_bytes())

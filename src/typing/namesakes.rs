@@ -79,7 +79,9 @@ fn starts_with_kind(text: &str) -> bool {
 /// The types of a symbol's own module that it spells out: after the module's name, or after `AA` for it.
 fn top_level_types(symbol: &str) -> Option<impl Iterator<Item = &str>> {
     let (module, rest) = counted_name(symbol.strip_prefix("$s")?)?;
-    let names = std::iter::once(rest).chain(rest.match_indices("AA").map(move |(at, _)| &rest[at + 2..]));
+    let after_module =
+        memchr::memchr_iter(b'A', rest.as_bytes()).filter_map(|at| rest[at..].strip_prefix("AA"));
+    let names = std::iter::once(rest).chain(after_module);
     let types = names.filter_map(counted_name).filter(|(_, rest)| starts_with_kind(rest));
     (!library::MODULES.contains(&module)).then(|| types.map(|(name, _)| name))
 }

@@ -9,7 +9,7 @@ use crate::analysis::refcount::{
 };
 use crate::ir::types::Convention;
 use crate::ir::{Block, Function, Inst, InstId, Opcode, Value};
-use crate::typing::Slot;
+use crate::typing::{CallSignature, Slot};
 
 /// How a reference is gained or given up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,19 +37,29 @@ pub struct Event {
     pub block: Block,
 }
 
-/// A function's events, sorted by root and then by moment.
+/// The events of the roots that `is_wanted`, sorted by root and then by moment.
 pub fn find_events(
     function: &Function,
     facts: &Facts,
     identity: &RcIdentity,
     timeline: &Timeline,
+    is_wanted: &dyn Fn(Value) -> bool,
 ) -> Vec<Event> {
-    let mut finder =
-        Finder { function, facts, identity, timeline, events: Vec::new(), lending: Default::default() };
+    let mut finder = Finder {
+        function,
+        facts,
+        identity,
+        timeline,
+        is_wanted,
+        events: Vec::new(),
+        lending: Default::default(),
+    };
     if let Some(entry) = function.entry() {
-        let is_owned =
-            |&value: &Value| argument_convention(function, facts, value) == Some(Convention::Owned);
-        function.argument_values(entry).filter(is_owned).for_each(|value| finder.add_argument(entry, value));
+        for value in function.argument_values(entry) {
+            if finder.wants(value) && argument_convention(function, facts, value) == Some(Convention::Owned) {
+                finder.add_argument(entry, value);
+            }
+        }
     }
     timeline.insts().for_each(|(_, inst)| finder.visit(inst));
     finder.events.sort_unstable();
@@ -61,15 +71,21 @@ struct Finder<'a> {
     facts: &'a Facts<'a>,
     identity: &'a RcIdentity<'a>,
     timeline: &'a Timeline,
+    is_wanted: &'a dyn Fn(Value) -> bool,
     events: Vec<Event>,
     /// Whether each stack slot only lends its content.
     lending: rustc_hash::FxHashMap<Value, bool>,
 }
 
 impl Finder<'_> {
+    /// Types are slow to find, so this is asked first.
+    fn wants(&self, value: Value) -> bool {
+        (self.is_wanted)(self.identity.root(value))
+    }
+
     fn add_at(&mut self, moment: Moment, block: Block, change: Change, value: Value) {
         let is_explicit = matches!(change, Change::Retain | Change::Release);
-        if is_explicit || !is_trivial(self.function, self.facts, value) {
+        if self.wants(value) && (is_explicit || !is_trivial(self.function, self.facts, value)) {
             self.events.push(Event { root: self.identity.root(value), moment, change, block });
         }
     }
@@ -126,6 +142,9 @@ impl Finder<'_> {
 
     fn visit_store(&mut self, inst: InstId) {
         let Inst::Store { src, dest, .. } = self.function.view(inst) else { return };
+        if !self.wants(src) {
+            return;
+        }
         let (function, facts) = (self.function, self.facts);
         let is_lent = !is_trivial(function, facts, src)
             && match Storage::of(function, dest) {
@@ -145,8 +164,10 @@ impl Finder<'_> {
     }
 
     fn visit_yield(&mut self, inst: InstId) {
-        let signature = self.facts.types.signature();
-        if signature.is_none_or(|it| it.yields.iter().any(|slot| slot.convention == Convention::Owned)) {
+        let may_own = |it: &CallSignature| it.yields.iter().any(|slot| slot.convention == Convention::Owned);
+        if self.function.operands(inst).iter().any(|&it| self.wants(it))
+            && self.facts.types.signature().is_none_or(may_own)
+        {
             self.consume_operands(inst);
         }
     }
@@ -155,11 +176,12 @@ impl Finder<'_> {
         let function = self.function;
         for operand in function.operand_uses(inst) {
             let passed = function.used_value(operand);
-            let is_handed_over = function.receiving_argument(operand).is_some_and(|argument| {
-                function.is_used(argument)
-                    && !is_trivial(function, self.facts, argument)
-                    && self.identity.root(argument) != self.identity.root(passed)
-            });
+            let is_handed_over = self.wants(passed)
+                && function.receiving_argument(operand).is_some_and(|argument| {
+                    function.is_used(argument)
+                        && !is_trivial(function, self.facts, argument)
+                        && self.identity.root(argument) != self.identity.root(passed)
+                });
             self.add(inst, Change::Consume, Some(passed).filter(|_| is_handed_over));
         }
     }
@@ -169,6 +191,18 @@ impl Finder<'_> {
         let Some(site) = function.apply_site(inst).filter(|_| !is_on_stack_closure(function, inst)) else {
             return;
         };
+        let received =
+            function.targets(inst).first().into_iter().flat_map(|&to| function.argument_values(to));
+        if !function
+            .operands(inst)
+            .iter()
+            .chain(function.results(inst))
+            .copied()
+            .chain(received)
+            .any(|it| self.wants(it))
+        {
+            return;
+        }
         if !site.is_call() {
             self.consume_operands(inst);
             return self.add(inst, Change::Birth, function.result(inst));

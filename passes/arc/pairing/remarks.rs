@@ -29,7 +29,7 @@ impl Explanations {
 
     /// A remark for each retain that is not erased, in the order of the text.
     pub fn remarks(&self, survey: &Survey) -> Vec<Remark> {
-        let retains = survey.events_by_root().flatten().filter(|event| event.change == Change::Retain);
+        let retains = survey.retained_roots().flatten().filter(|event| event.change == Change::Retain);
         let mut remarks: Vec<Remark> = retains.filter_map(|retain| self.remark(survey, retain)).collect();
         remarks.sort_by_key(|remark| remark.site.offset);
         remarks

@@ -58,22 +58,31 @@ impl<'r, 'a> Round<'r, 'a> {
             handovers: OnceCell::new(),
         };
         // The roots that are retained come first, and so get the budget.
-        for is_retained in [true, false].into_iter().filter(|&retained| retained || needs_every_root) {
-            for events in survey.events_by_root() {
-                let Some(first) = events.clone().next() else { continue };
-                if events.clone().any(|event| event.change == Change::Retain) == is_retained {
-                    let events =
-                        events.filter(|event| view == View::Ownership || event.change != Change::Consume);
-                    round.roots.insert(
-                        first.root,
-                        (match_events(survey, events, view == View::Counts), OnceCell::new()),
-                    );
-                }
-            }
+        round.add_roots(survey.retained_roots(), true);
+        if needs_every_root {
+            round.add_roots(survey.events_by_root(), false);
         }
         let strays = round.unmatched().filter(|event| event.change == Change::Retain);
         round.stray_retains = strays.map(|event| event.moment).collect();
         round
+    }
+
+    /// Matches those of `roots` that still have a retain, or else those that have none.
+    fn add_roots(
+        &mut self,
+        roots: impl Iterator<Item = impl Iterator<Item = Event> + Clone>,
+        with_retain: bool,
+    ) {
+        let view = self.view;
+        for events in roots {
+            let Some(first) = events.clone().next() else { continue };
+            if events.clone().any(|event| event.change == Change::Retain) == with_retain {
+                let events =
+                    events.filter(|event| view == View::Ownership || event.change != Change::Consume);
+                let matching = match_events(self.survey, events, view == View::Counts);
+                self.roots.insert(first.root, (matching, OnceCell::new()));
+            }
+        }
     }
 
     pub(super) fn pairs(&self) -> impl Iterator<Item = &Pair> {

@@ -15,9 +15,9 @@ use super::timeline::{Moment, Timeline};
 use crate::analysis::alias::{Exposure, may_decrement, may_use_after_decrement, may_use_object};
 use crate::analysis::behavior::{Builtin, called_function, reads_reference_count};
 use crate::analysis::calls::{is_address, is_plain_data};
-use crate::analysis::refcount::{EmptyEnums, RcIdentity};
+use crate::analysis::refcount::{EmptyEnums, RcIdentity, retained_value};
 use crate::analysis::{Cfg, DeadEnds, Facts};
-use crate::ir::{Block, Function, InstId, Opcode, Symbol, Value};
+use crate::ir::{Block, Function, InstId, Opcode, Symbol, Table, Value};
 
 /// The floods of one round share this many steps for each instruction.
 const STEPS_PER_INSTRUCTION: usize = 16;
@@ -31,7 +31,9 @@ pub struct Survey<'a> {
     pub cfg: Rc<Cfg>,
     pub dead_ends: Rc<DeadEnds>,
     pub reach: Reach,
-    events: Vec<Event>,
+    /// The events of the roots that have a retain.
+    retained_events: Vec<Event>,
+    all_events: OnceCell<Vec<Event>>,
     exposure: Exposure<'a>,
     decrements: Sieve,
     uses: Sieve,
@@ -49,13 +51,18 @@ impl<'a> Survey<'a> {
         let empty = facts.get::<EmptyEnums>(function);
         let switched =
             function.blocks().filter_map(|block| empty.on_entry(block)).map(|it| identity.root(it)).collect();
+        let mut is_retained = Table::filled(false, function.value_capacity());
+        for value in timeline.insts().filter_map(|(_, inst)| retained_value(function, inst)) {
+            is_retained[identity.root(value)] = true;
+        }
         Self {
             function,
             facts,
             reach,
             cfg: facts.get(function),
             dead_ends: facts.get(function),
-            events: find_events(function, facts, &identity, &timeline),
+            retained_events: find_events(function, facts, &identity, &timeline, &|root| is_retained[root]),
+            all_events: OnceCell::new(),
             exposure: Exposure::new(function, facts),
             decrements: Sieve::default(),
             uses: Sieve::default(),
@@ -98,14 +105,24 @@ impl<'a> Survey<'a> {
 
     /// The events that are not erased, root by root.
     pub fn events_by_root(&self) -> impl Iterator<Item = impl Iterator<Item = Event> + Clone> + Clone {
+        let find = || find_events(self.function, self.facts, &self.identity, &self.timeline, &|_| true);
+        self.by_root(self.all_events.get_or_init(find))
+    }
+
+    /// As [`events_by_root`](Self::events_by_root), but only for the roots that had a retain at the start.
+    pub fn retained_roots(&self) -> impl Iterator<Item = impl Iterator<Item = Event> + Clone> + Clone {
+        self.by_root(&self.retained_events)
+    }
+
+    fn by_root(&self, events: &[Event]) -> impl Iterator<Item = impl Iterator<Item = Event> + Clone> + Clone {
         let is_there = |event: &Event| !self.is_erased(event.moment);
-        self.events
+        events
             .chunk_by(|first, second| first.root == second.root)
             .map(move |all| all.iter().copied().filter(is_there))
     }
 
     pub fn has_retains(&self) -> bool {
-        self.events_by_root().flatten().any(|event| event.change == Change::Retain)
+        self.retained_roots().flatten().any(|event| event.change == Change::Retain)
     }
 
     /// The first instruction in a range that may lower, or look at, a reference count of a root.

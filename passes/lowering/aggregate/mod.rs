@@ -70,6 +70,8 @@ struct Subject {
     ty: Type,
     is_trivial: bool,
     splits: bool,
+    /// How many parts it is split into, at all levels.
+    parts: u32,
 }
 
 struct Lowering<'a> {
@@ -82,6 +84,8 @@ impl Lowering<'_> {
     /// Replaces an instruction, and tells whether there was anything to change.
     fn lower(&mut self, function: &mut Function, inst: InstId) -> Result<bool, Reason> {
         let subject = self.subject(function, inst)?;
+        // Growing step by step would copy a large expansion several times.
+        function.reserve(subject.parts.saturating_sub(MAX_SCALARS) as usize);
         let (form, operand) = (function.form(inst), function.operands(inst)[0]);
         let layout = self.types.layout(subject.ty);
         match function.view(inst) {
@@ -135,7 +139,8 @@ impl Lowering<'_> {
             return Err(Reason::Stated("its type has over a million parts"));
         }
         let splits = size.is_some_and(|size| self.expands_all || size.scalars <= MAX_SCALARS);
-        Ok(Subject { ty, is_trivial, splits })
+        let parts = size.filter(|_| splits).map_or(0, |size| size.parts);
+        Ok(Subject { ty, is_trivial, splits, parts })
     }
 
     /// Loads a value that the caller then owns.

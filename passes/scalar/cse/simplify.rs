@@ -57,8 +57,10 @@ pub(super) fn existing_value(
             undoes(opcode, function.opcode(source)).then(|| function.operands(source).first().copied())??
         }
     };
-    let ty = facts.value_type(function, value)?;
-    (facts.value_type(function, result) == Some(ty)).then_some(value)
+    let is_spelled_alike =
+        function.written_type(value).is_some_and(|ty| function.written_type(result) == Some(ty));
+    (is_spelled_alike || facts.value_type(function, value)? == facts.value_type(function, result)?)
+        .then_some(value)
 }
 
 /// The operand that was put where a projection looks.

@@ -127,9 +127,9 @@ impl Form {
         opcode: impl Fn() -> Opcode,
     ) -> Self {
         let matches = |other: &FormData| other.is(mnemonic, tokens, callee_name);
-        Self(FORMS.intern(&(mnemonic, tokens), matches, |memory| {
-            let (opcode, template) = (opcode(), Template::new(mnemonic, tokens, memory));
-            let blanks = template.blanks;
+        Self(FORMS.intern(&(mnemonic, tokens), matches, || {
+            let (opcode, template) = (opcode(), Template::new(mnemonic, tokens));
+            let blanks = &template.blanks;
             let successor_count = blanks.iter().filter(|(_, blank)| *blank == Blank::Block).count();
             let up_to_last_block =
                 blanks.iter().rposition(|(_, blank)| *blank == Blank::Block).map_or(0, |at| at + 1);
@@ -137,13 +137,13 @@ impl Form {
             FormData {
                 opcode,
                 mnemonic,
-                tokens: memory.alloc_slice_copy(tokens),
+                tokens: Box::leak(tokens.into()),
                 callee_name,
                 operand_count: (blanks.len() - successor_count) as u32,
                 operands_before_last_block: (up_to_last_block - successor_count) as u32,
                 successor_count: successor_count as u32,
                 opened_type,
-                local_types: memory.alloc_slice_copy(&local_types::mentioned_in(tokens, opened_type)),
+                local_types: local_types::mentioned_in(tokens, opened_type).leak(),
                 template,
             }
         }))

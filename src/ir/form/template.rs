@@ -1,6 +1,5 @@
 //! A form's text, made once so that printing an instruction is a few copies.
 
-use bumpalo::Bump;
 use smallvec::SmallVec;
 
 use super::{Annotation, Piece, Token};
@@ -19,16 +18,16 @@ pub enum Blank {
 #[derive(Debug)]
 pub struct Template {
     /// The text, followed by [`PADDING`](Self::PADDING) spaces.
-    pub text: &'static str,
+    pub text: Box<str>,
     /// Each blank and its position in the text.
-    pub blanks: &'static [(u32, Blank)],
+    pub blanks: Box<[(u32, Blank)]>,
 }
 
 impl Template {
     /// So many bytes can be read from any position, which lets a short run be copied as one block.
     pub const PADDING: usize = 32;
 
-    pub(super) fn new(mnemonic: Symbol, tokens: &[Token], memory: &'static Bump) -> Self {
+    pub(super) fn new(mnemonic: Symbol, tokens: &[Token]) -> Self {
         let (mut text, mut blanks) = (String::with_capacity(512), SmallVec::<[_; 8]>::new());
         text.push_str(&mnemonic);
         for token in tokens {
@@ -40,6 +39,6 @@ impl Template {
             }
         }
         text.push_str("                                ");
-        Self { text: memory.alloc_str(&text), blanks: memory.alloc_slice_copy(&blanks) }
+        Self { text: text.as_str().into(), blanks: blanks[..].into() }
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+use super::memory::append;
 use super::{Argument, Definition, Function, InstData, Position, UseData, ValueData};
 use crate::ir::types::TypeMemo;
 use crate::ir::{Block, Form, Header, InstId, Location, Origin, Symbol, Use, Value, WrittenType};
@@ -21,15 +22,6 @@ impl Function {
         self.note_edit(false);
     }
 
-    /// Makes room for about this many instructions.
-    pub fn reserve(&mut self, instructions: usize) {
-        self.insts.reserve_exact(instructions);
-        self.values.reserve_exact(instructions * 3 / 4);
-        self.results.reserve_exact(instructions * 3 / 4);
-        self.uses.reserve_exact(instructions);
-        self.operands.reserve_exact(instructions);
-    }
-
     pub(crate) fn reserve_arguments(&mut self, block: Block, count: usize) {
         self.blocks[block.index()].arguments.reserve_exact(count);
     }
@@ -38,8 +30,8 @@ impl Function {
     #[inline(always)]
     pub fn undef(&mut self, written_type: Option<WrittenType>) -> Value {
         let definition = Definition::Undef;
-        self.values.push(ValueData { definition, first_use: None, written_type, type_memo: TypeMemo::new() });
-        Value::new(self.values.len() - 1)
+        let data = ValueData { definition, first_use: None, written_type, type_memo: TypeMemo::new() };
+        Value::new(append(&mut self.values, data))
     }
 
     /// The origin of an instruction at `offset` in the SIL text.
@@ -97,7 +89,7 @@ impl Function {
     #[inline(always)]
     fn new_inst(&mut self, form: Form, result_count: usize, origin: Origin) -> InstId {
         self.kinds.add(form);
-        self.insts.push(InstData {
+        let data = InstData {
             form,
             opcode: form.opcode(),
             order: 0,
@@ -109,8 +101,8 @@ impl Function {
             first_result: self.results.len() as u32,
             result_count: result_count as u32,
             origin,
-        });
-        InstId::new(self.insts.len() - 1)
+        };
+        InstId::new(append(&mut self.insts, data))
     }
 
     #[inline(always)]
@@ -118,7 +110,7 @@ impl Function {
         let operand = Use::new(self.uses.len());
         let next = self.push_onto_use_list(operand, value);
         self.operands.push(value);
-        self.uses.push(UseData { user, previous: None, next });
+        append(&mut self.uses, UseData { user, previous: None, next });
         operand
     }
 

@@ -5,6 +5,7 @@
 mod edit;
 mod kinds;
 mod layout;
+mod memory;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -292,7 +292,7 @@ impl<'a> FunctionPrinter<'a> {
         };
         let (mut operands, mut targets) = (function.operands(inst).iter(), function.targets(inst).iter());
         let (template, mut printed) = (form.template(), 0);
-        for &(at, blank) in template.blanks {
+        for &(at, blank) in &template.blanks {
             out.run(template, std::mem::replace(&mut printed, at as usize), at as usize);
             match blank {
                 Blank::Operand(annotation) if let Some(&value) = operands.next() => {

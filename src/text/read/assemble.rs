@@ -1,19 +1,28 @@
 //! Building a function from its statements, and resolving the names in them.
 
+use std::cell::Cell;
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::ReadError;
 use super::names::{Name, NameTable, Names};
 use super::numbering::Numbering;
 use super::statement::{Instruction, Statement};
-use crate::ir::{Argument, Block, Function, Location, Opcode, Symbol, Value, WrittenType};
+use crate::ir::{Argument, Block, Function, Header, Location, Opcode, Symbol, Value, WrittenType};
 
-/// The tables for the names in one body. Reading the next reuses their memory.
-#[derive(Default)]
-pub(super) struct Tables {
+/// Numbers up to a body's size in bytes divided by this index a table. The compiler's lines are longer.
+const BYTES_PER_NUMBER: usize = 24;
+
+/// Clearing the tables of a body of more bytes would slow down the next, so they are not kept.
+const LONG_BODY: usize = 32 << 10;
+
+/// The memory in which a body is put together. Reading the next one reuses it.
+pub(super) struct Workshop {
+    body: Function,
     /// Source names, from the comments above the next label.
-    pub argument_names: Vec<(Name, Symbol)>,
-    pub numbering: Numbering,
+    argument_names: Vec<(Name, Symbol)>,
+    numbering: Numbering,
     values: NameTable<Value>,
     /// Each label's block, and whether the label has been seen.
     blocks: NameTable<(Block, bool)>,
@@ -22,23 +31,25 @@ pub(super) struct Tables {
     early_blocks: Vec<Name>,
 }
 
-impl Tables {
-    fn reset(&mut self, lines: usize) {
-        self.argument_names.clear();
-        self.numbering.clear();
-        self.values.reset(lines + lines / 4 + 8);
-        self.blocks.reset(lines / 2);
-        self.early_values.clear();
-        self.early_blocks.clear();
+impl Workshop {
+    fn new(header: &Header) -> Box<Self> {
+        let (argument_names, numbering, values, blocks, early_values, early_blocks) = Default::default();
+        let body = Function::new(header.clone());
+        Box::new(Self { body, argument_names, numbering, values, blocks, early_values, early_blocks })
     }
+}
+
+thread_local! {
+    static SPARE_WORKSHOP: Cell<Option<Box<Workshop>>> = const { Cell::new(None) };
 }
 
 /// A function under construction.
 pub(super) struct Assembler<'s> {
-    pub function: Function,
+    pub header: Header,
     /// Whether an operand has lacked a type that Swift 6.0 needs.
     pub omits_types: bool,
-    pub tables: Tables,
+    work: Box<Workshop>,
+    is_long: bool,
     source: &'s str,
     current: Option<Block>,
     /// The last instruction of the current block.
@@ -46,11 +57,41 @@ pub(super) struct Assembler<'s> {
 }
 
 impl<'s> Assembler<'s> {
-    /// Starts a body of about this many lines.
-    pub fn new(mut function: Function, source: &'s str, lines: usize, mut tables: Tables) -> Self {
-        function.reserve(lines);
-        tables.reset(lines);
-        Self { function, omits_types: false, tables, source, current: None, last_opcode: None }
+    /// Starts a body that is guessed to fill `span`.
+    pub fn new(header: Header, source: &'s str, span: Range<usize>) -> Self {
+        let mut work = SPARE_WORKSHOP.take().unwrap_or_else(|| Workshop::new(&header));
+        let (is_long, mut numbers) =
+            (span.len() > LONG_BODY || span.is_empty(), span.len() / BYTES_PER_NUMBER + 8);
+        if is_long {
+            let lines = memchr::memchr_iter(b'\n', &source.as_bytes()[span]).count();
+            work.body.reserve(lines);
+            numbers = lines + lines / 4;
+        }
+        work.values.reset(numbers);
+        work.blocks.reset(numbers / 3);
+        Self { header, omits_types: false, work, is_long, source, current: None, last_opcode: None }
+    }
+
+    /// The function, once its names have been checked.
+    pub fn finish(self) -> Function {
+        let mut work = self.work;
+        let mut function = work.body.take_body(self.header);
+        if let Some(order) = work.numbering.is_reordered().then(|| work.numbering.order()).flatten() {
+            function.set_numbering_order(order);
+        }
+        if !self.is_long {
+            work.argument_names.clear();
+            work.numbering.clear();
+            work.early_values.clear();
+            work.early_blocks.clear();
+            SPARE_WORKSHOP.set(Some(work));
+        }
+        function
+    }
+
+    /// Notes the source name of an argument of the next label.
+    pub fn name_argument(&mut self, value: Name, name: Symbol) {
+        self.work.argument_names.push((value, name));
     }
 
     pub fn has_blocks(&self) -> bool {
@@ -82,10 +123,10 @@ impl<'s> Assembler<'s> {
         self.check_terminator(offset)?;
         let label = names.blocks[0];
         let (block, is_placed) = self
-            .tables
+            .work
             .blocks
             .slot(self.source, label)
-            .get_or_insert_with(|| (self.function.reserve_block(), false));
+            .get_or_insert_with(|| (self.work.body.reserve_block(), false));
         let block = *block;
         if std::mem::replace(is_placed, true) {
             return Err(self.error_at(label, "redefinition of block"));
@@ -93,24 +134,24 @@ impl<'s> Assembler<'s> {
         self.start_block(block, offset);
         // The comments are in the order of the arguments, but leave some out.
         let mut comments = 0;
-        self.function.reserve_arguments(block, arguments.len());
+        self.work.body.reserve_arguments(block, arguments.len());
         for (&name, (attributes, ty)) in names.values.iter().zip(arguments) {
             let value = self.define(name)?;
-            self.function.set_written_type(value, Some(*ty));
-            let comment = self.tables.argument_names.get(comments);
+            self.work.body.set_written_type(value, Some(*ty));
+            let comment = self.work.argument_names.get(comments);
             let comment = comment.filter(|(other, _)| other.text(self.source) == name.text(self.source));
             comments += usize::from(comment.is_some());
             let (attributes, name) = (SmallVec::from_slice(attributes), comment.map(|&(_, name)| name));
-            self.function.define_argument(block, Argument { value, attributes, name });
+            self.work.body.define_argument(block, Argument { value, attributes, name });
         }
-        self.tables.argument_names.clear();
-        self.tables.numbering.advance(arguments.len(), || names.values.first()?.number());
+        self.work.argument_names.clear();
+        self.work.numbering.advance(arguments.len(), || names.values.first()?.number());
         Ok(())
     }
 
     fn start_block(&mut self, block: Block, offset: usize) -> Block {
-        self.function.place_block(block, self.current, offset as u32);
-        self.tables.numbering.start_block(block);
+        self.work.body.place_block(block, self.current, offset as u32);
+        self.work.numbering.start_block(block);
         self.last_opcode = None;
         *self.current.insert(block)
     }
@@ -124,7 +165,7 @@ impl<'s> Assembler<'s> {
         offset: usize,
     ) -> Result<(), ReadError> {
         let block = self.current.unwrap_or_else(|| {
-            let entry = self.function.reserve_block();
+            let entry = self.work.body.reserve_block();
             self.start_block(entry, offset)
         });
         if self.last_opcode.replace(inst.form.opcode()).is_some_and(Opcode::is_terminator) {
@@ -133,30 +174,30 @@ impl<'s> Assembler<'s> {
                 "this instruction follows a terminator, so it needs a block label",
             ));
         }
-        let origin = self.function.add_origin(offset as u32, location);
-        let id = self.function.append_bare(block, inst.form, inst.result_count, origin);
+        let origin = self.work.body.add_origin(offset as u32, location);
+        let id = self.work.body.append_bare(block, inst.form, inst.result_count, origin);
         let (result_names, operand_names) = names.values.split_at(inst.named_results);
         let mut operand_names = operand_names.iter();
         for operand in &inst.operands {
             let value = match (!operand.is_undef).then(|| operand_names.next()).flatten() {
                 Some(&name) => self.lookup(name),
-                None => self.function.undef(None),
+                None => self.work.body.undef(None),
             };
-            let added = self.function.push_operand(id, value);
+            let added = self.work.body.push_operand(id, value);
             if let Some(ty) = operand.written_type {
-                self.function.annotate(added, value, ty);
+                self.work.body.annotate(added, value, ty);
             }
         }
         for index in 0..inst.result_count {
             let value = match result_names.get(index) {
                 Some(&name) => self.define(name)?,
-                None => self.function.undef(None),
+                None => self.work.body.undef(None),
             };
-            self.function.push_result(id, index, value);
+            self.work.body.push_result(id, index, value);
         }
         for &label in &names.blocks {
             let target = self.target(label);
-            self.function.push_target(target);
+            self.work.body.push_target(target);
         }
         let shown = || {
             result_names.first().map_or_else(
@@ -164,35 +205,35 @@ impl<'s> Assembler<'s> {
                 |name| name.number(),
             )
         };
-        self.tables.numbering.advance(inst.result_count.max(1), shown);
+        self.work.numbering.advance(inst.result_count.max(1), shown);
         self.omits_types |= inst.omits_types;
         Ok(())
     }
 
     #[inline(always)]
     fn lookup(&mut self, name: Name) -> Value {
-        *self.tables.values.slot(self.source, name).get_or_insert_with(|| {
-            let value = self.function.undef(None);
-            self.tables.early_values.push((name, value));
+        *self.work.values.slot(self.source, name).get_or_insert_with(|| {
+            let value = self.work.body.undef(None);
+            self.work.early_values.push((name, value));
             value
         })
     }
 
     #[inline(always)]
     fn define(&mut self, name: Name) -> Result<Value, ReadError> {
-        match self.tables.values.slot(self.source, name) {
-            slot @ None => Ok(*slot.insert(self.function.undef(None))),
-            &mut Some(value) if self.function.is_undef(value) => Ok(value),
+        match self.work.values.slot(self.source, name) {
+            slot @ None => Ok(*slot.insert(self.work.body.undef(None))),
+            &mut Some(value) if self.work.body.is_undef(value) => Ok(value),
             Some(_) => Err(self.error_at(name, "redefinition of value")),
         }
     }
 
     fn target(&mut self, label: Name) -> Block {
         let reserve = || {
-            self.tables.early_blocks.push(label);
-            (self.function.reserve_block(), false)
+            self.work.early_blocks.push(label);
+            (self.work.body.reserve_block(), false)
         };
-        self.tables.blocks.slot(self.source, label).get_or_insert_with(reserve).0
+        self.work.blocks.slot(self.source, label).get_or_insert_with(reserve).0
     }
 
     /// Checks that the current block, which ends at `offset`, has a terminator or may have one.
@@ -202,8 +243,8 @@ impl<'s> Assembler<'s> {
         {
             return Ok(());
         }
-        let last = self.current.and_then(|block| self.function.terminator(block));
-        let offset = last.map_or(offset, |last| self.function.origin(last).offset as usize);
+        let last = self.current.and_then(|block| self.work.body.terminator(block));
+        let offset = last.map_or(offset, |last| self.work.body.origin(last).offset as usize);
         Err(ReadError::new(
             offset,
             "the block ends here with no terminator, such as 'br', 'return' or 'unreachable'",
@@ -213,12 +254,12 @@ impl<'s> Assembler<'s> {
     /// Checks that every name that was used has been defined.
     pub fn check_names(&mut self) -> Result<(), ReadError> {
         if let Some(&(name, _)) =
-            self.tables.early_values.iter().find(|(_, value)| self.function.is_undef(*value))
+            self.work.early_values.iter().find(|(_, value)| self.work.body.is_undef(*value))
         {
             return Err(self.error_at(name, "use of undefined value"));
         }
-        match self.tables.early_blocks.iter().find(|&&label| {
-            self.tables.blocks.slot(self.source, label).is_some_and(|(_, is_placed)| !is_placed)
+        match self.work.early_blocks.iter().find(|&&label| {
+            self.work.blocks.slot(self.source, label).is_some_and(|(_, is_placed)| !is_placed)
         }) {
             Some(&label) => Err(self.error_at(label, "use of undefined block")),
             None => Ok(()),

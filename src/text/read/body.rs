@@ -68,7 +68,7 @@ pub(super) fn read_body<'s>(
         };
     }
     if !effects.is_empty() {
-        assembler.function.edit_header(|header| header.effects = Effects::from_lines(effects));
+        assembler.header.effects = Effects::from_lines(effects);
     }
     Ok(at)
 }
@@ -113,10 +113,7 @@ fn read_comment_line<'s>(
     if comment.starts_with('%') {
         let value = Name::at(source.as_bytes(), range.start + 1);
         let name = source[value.end()..range.end].strip_prefix(" \"")?;
-        assembler
-            .tables
-            .argument_names
-            .push((value, Symbol::new(&name[..memchr::memrchr(b'"', name.as_bytes())?])));
+        assembler.name_argument(value, Symbol::new(&name[..memchr::memrchr(b'"', name.as_bytes())?]));
         return None;
     }
     let comment = comment.strip_prefix("prev_").unwrap_or(comment);

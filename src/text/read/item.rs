@@ -1,12 +1,12 @@
 //! Reading one function, global or scope.
 
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
 
 use super::ReadError;
-use super::assemble::{Assembler, Tables};
+use super::assemble::Assembler;
 use super::body::{lex_plainly, read_body};
 use super::grammar::{Lexeme, Rule};
 use super::line_cache::LineCache;
@@ -16,11 +16,7 @@ use crate::ir::{Effects, Function, Header, Opcode, Piece, Scope, ScopeParent};
 
 thread_local! {
     static CACHE: RefCell<LineCache> = RefCell::default();
-    static TABLES: Cell<Tables> = Cell::default();
 }
-
-/// Clearing the tables of a longer body would slow down the next, so they are not kept.
-const MAX_LINES_FOR_REUSE: usize = 400;
 
 /// Whether lines go through the caches, or straight to the grammar. Both give the same result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,31 +59,22 @@ fn read_with(
     let (text, start) = (source.as_bytes(), span.start);
     let is_global = source[start..].starts_with("sil_global");
     let (header, end) = read_header(source, start, comment, cache.as_deref_mut())?;
-    let function = Function::new(header);
     let mut open = skip_space(text, end);
     if is_global && text.get(open) == Some(&b'=') {
         open = skip_space(text, open + 1);
     } else if is_global || text.get(open) != Some(&b'{') {
-        return Ok(Symbolic { function, omits_types: false, end });
+        return Ok(Symbolic { function: Function::new(header), omits_types: false, end });
     }
     if text.get(open) != Some(&b'{') {
         return Err(ReadError::expected(source, open, "'{'"));
     }
-    let lines = memchr::memchr_iter(b'\n', &text[span]).count();
-    let mut assembler = Assembler::new(function, source, lines, TABLES.take());
+    let mut assembler = Assembler::new(header, source, span);
     let close = read_body(source, open + 1, &mut assembler, cache)?;
     assembler.check_names()?;
     if !is_global {
         assembler.check_terminator(close)?;
     }
-    let Assembler { mut function, omits_types, tables, .. } = assembler;
-    if let Some(order) = tables.numbering.is_reordered().then(|| tables.numbering.order()).flatten() {
-        function.set_numbering_order(order);
-    }
-    if (1..MAX_LINES_FOR_REUSE).contains(&lines) {
-        TABLES.set(tables);
-    }
-    Ok(Symbolic { function, omits_types, end: close + 1 })
+    Ok(Symbolic { omits_types: assembler.omits_types, function: assembler.finish(), end: close + 1 })
 }
 
 fn read_header(

@@ -24,7 +24,6 @@ struct ModuleReader<'a> {
 }
 
 /// The items of consecutive spans. Their function ids count from the start of the run.
-#[derive(Default)]
 struct Run {
     items: Vec<Item>,
     functions: Vec<Function>,
@@ -113,7 +112,10 @@ impl ModuleReader<'_> {
     }
 
     fn read_run(&self, indices: std::ops::Range<usize>) -> Result<Run, ReadError> {
-        let mut run = Run::default();
+        let functions =
+            self.spans[indices.clone()].iter().filter(|span| span.kind == SpanKind::Function).count();
+        let (items, functions) = (Vec::with_capacity(indices.len()), Vec::with_capacity(functions));
+        let mut run = Run { items, functions, omits_types: false };
         for index in indices {
             let span = &self.spans[index];
             let text = &self.source[span.range.clone()];
