@@ -1,11 +1,13 @@
 //! Computing a summary for every function: callees first, and to a fixed point through recursion.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::analysis::calls::CallGraph;
 use crate::analysis::{Facts, ModuleFacts};
-use crate::ir::{Effects, Function, FunctionId, Module};
+use crate::ir::{Effects, Function, FunctionId, Header, Module};
 
 /// Fewer functions than this are not worth waking other threads for.
 const MIN_PARALLEL: usize = 16;
@@ -35,33 +37,42 @@ pub(super) trait Inference {
 ///
 /// The functions of a round all see the summaries of the round before, so threads can't affect the result.
 pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFacts) -> usize {
-    let summaries = facts.summaries.all();
-    let before: Vec<Effects> = summaries.iter().map(|summary| summary.header.effects.clone()).collect();
+    let before: Vec<Effects> = module.functions().par_iter().map(|it| it.header().effects.clone()).collect();
     let graph = CallGraph::new(module, facts, |function| {
         function.is_definition()
             && !function.header().is_replaceable()
             && I::applies_to(function)
             && !function.has_unknown_terminator()
     });
-    let mut solver = Solver { module, facts, graph: &graph };
+    let mut solver = Solver { module, facts, graph: &graph, replaced: Vec::new() };
     graph.levels().iter().for_each(|level| solver.solve::<I>(level));
-    let mut changed = 0;
-    for (index, before) in before.into_iter().enumerate() {
-        let id = FunctionId::new(index);
-        if *solver.effects(id) != before {
-            changed += 1;
-        } else if !graph.callers_in_cycle(id).is_empty() {
+    solver.replaced.into_par_iter().with_min_len(MIN_PARALLEL).for_each(drop);
+    let has_changed = |(index, (function, before)): (usize, (&mut Function, Effects))| {
+        let is_new = function.header().effects != before;
+        if !is_new && !graph.callers_in_cycle(FunctionId::new(index)).is_empty() {
             // The assumptions on the way have cost it its spelling.
-            solver.module.function_mut(id).edit_header(|header| header.effects = before);
+            function.edit_header(|header| header.effects = before);
         }
-    }
-    changed
+        usize::from(is_new)
+    };
+    module.functions_mut().par_iter_mut().zip(before).enumerate().map(has_changed).sum()
 }
 
 struct Solver<'a> {
     module: &'a mut Module,
     facts: &'a mut ModuleFacts,
     graph: &'a CallGraph,
+    /// The old headers. Other cores made many of them, and will free them faster.
+    replaced: Vec<Arc<Header>>,
+}
+
+/// A function's header with other effects, for the function and for its summary; `None` if they are the same.
+type Update = Option<[Arc<Header>; 2]>;
+
+fn update(function: &Function, effects: Effects) -> Update {
+    let header = function.header();
+    let new = (header.effects != effects).then(|| Arc::new(Header { effects, ..Header::clone(header) }))?;
+    Some([new.clone(), new])
 }
 
 impl Solver<'_> {
@@ -71,22 +82,37 @@ impl Solver<'_> {
 
     /// Shows callers these effects, and tells whether they are new.
     fn publish(&mut self, id: FunctionId, effects: Effects) -> bool {
-        let is_new = *self.effects(id) != effects;
-        if is_new {
-            let function = self.module.function_mut(id);
-            function.edit_header(|header| header.effects = effects);
-            self.facts.summaries.update(id, function.header().clone());
-        }
-        is_new
+        self.apply(id, update(self.module.function(id), effects))
     }
 
-    fn infer<I: Inference>(&self, ids: &[FunctionId]) -> Vec<(FunctionId, Effects)> {
+    fn apply(&mut self, id: FunctionId, update: Update) -> bool {
+        let Some([own, shared]) = update else { return false };
+        self.replaced.push(self.module.function_mut(id).replace_header(own));
+        self.replaced.push(self.facts.summaries.update(id, shared));
+        true
+    }
+
+    /// Infers each function's effects from the summaries as they are, and passes them through `finish`.
+    fn infer<I: Inference, T: Send>(
+        &self,
+        ids: &[FunctionId],
+        finish: fn(&Function, Effects) -> T,
+    ) -> Vec<(FunctionId, T)> {
         let (module, facts) = (&*self.module, &*self.facts);
-        let infer = |&id: &FunctionId| (id, I::infer(module.function(id), &facts.of(module.function(id))));
+        let infer = |&id: &FunctionId| {
+            let function = module.function(id);
+            (id, finish(function, I::infer(function, &facts.of(function))))
+        };
         if ids.len() < MIN_PARALLEL {
             ids.iter().map(infer).collect()
         } else {
             ids.par_iter().map(infer).collect()
+        }
+    }
+
+    fn infer_and_publish<I: Inference>(&mut self, ids: &[FunctionId]) {
+        for (id, update) in self.infer::<I, _>(ids, update) {
+            self.apply(id, update);
         }
     }
 
@@ -101,11 +127,12 @@ impl Solver<'_> {
 
     fn solve<I: Inference>(&mut self, level: &[FunctionId]) {
         let graph = self.graph;
-        let (recursive, plain): (Vec<_>, Vec<_>) =
-            level.iter().partition(|&&id| !graph.callers_in_cycle(id).is_empty());
-        for (id, inferred) in self.infer::<I>(&plain) {
-            self.publish(id, inferred);
+        let is_recursive = |id: &&FunctionId| !graph.callers_in_cycle(**id).is_empty();
+        if !level.iter().any(|id| is_recursive(&id)) {
+            return self.infer_and_publish::<I>(level);
         }
+        let (recursive, plain): (Vec<_>, Vec<_>) = level.iter().partition(is_recursive);
+        self.infer_and_publish::<I>(&plain);
         // All that follows from assumptions that hold is true, and may tell callers more than those did.
         let (mut changed, mut again) = (Vec::new(), Vec::new());
         for (id, (rounds, inferred)) in self.find_assumptions::<I>(recursive) {
@@ -116,9 +143,7 @@ impl Solver<'_> {
             }
         }
         again.extend(self.callers_in_cycles(&changed));
-        for (id, inferred) in self.infer::<I>(&again) {
-            self.publish(id, inferred);
-        }
+        self.infer_and_publish::<I>(&again);
     }
 
     /// Publishes assumptions that hold for recursive functions. Gives each one's rounds and last result.
@@ -132,7 +157,7 @@ impl Solver<'_> {
         let mut latest: FxHashMap<FunctionId, (usize, Effects)> = FxHashMap::default();
         while !pending.is_empty() {
             let mut changed = Vec::new();
-            for (id, inferred) in self.infer::<I>(&pending) {
+            for (id, inferred) in self.infer::<I, _>(&pending, |_, effects| effects) {
                 let rounds = latest.get(&id).map_or(0, |&(rounds, _)| rounds) + 1;
                 let assumed = match rounds {
                     MAX_ROUNDS => I::assume_worst(self.module.function(id)),

@@ -121,8 +121,8 @@ impl Summaries {
         &self.functions
     }
 
-    /// Takes note of a function's changed header. Its name must stay.
-    pub fn update(&mut self, id: FunctionId, header: Arc<Header>) {
-        self.functions[id.index()].header = header;
+    /// Takes note of a function's changed header, and returns the old one. Its name must stay.
+    pub fn update(&mut self, id: FunctionId, header: Arc<Header>) -> Arc<Header> {
+        std::mem::replace(&mut self.functions[id.index()].header, header)
     }
 }

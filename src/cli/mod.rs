@@ -66,7 +66,8 @@ fn print_completions(matches: &ArgMatches, console: &mut Console) -> Result<()> 
 /// Runs `job` on `count` threads, or one for each core if that is 0.
 fn with_threads<T>(count: usize, job: impl FnOnce() -> Result<T>) -> Result<T> {
     // This thread is one of them, so the work begins while the others start.
-    deep_pool().num_threads(count).use_current_thread().build_global().context(NO_THREADS)?;
+    // The pool is never shut down, which would only delay the end of the process.
+    std::mem::forget(deep_pool().num_threads(count).use_current_thread().build().context(NO_THREADS)?);
     stacker::grow(text::STACK_SIZE, job)
 }
 

@@ -1,5 +1,7 @@
 //! The call graph, in the order in which summaries can be computed.
 
+use std::sync::LazyLock;
+
 use fixedbitset::FixedBitSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -24,6 +26,8 @@ impl CallGraph {
     /// can run come first, and the releases of the other functions need no edges.
     pub fn new(module: &Module, facts: &ModuleFacts, include: impl Fn(&Function) -> bool + Sync) -> Self {
         let callees_of = |function| include(function).then(|| called_by(function, &facts.of(function)));
+        // Each of these indexes is built by the first thread that needs it, while the others would wait.
+        rayon::join(|| LazyLock::force(&module.declarations), || facts.summaries.deinitializers().count());
         let mut callees: Vec<_> = module.functions().par_iter().map(callees_of).collect();
         let runs_in_deinit = add_releases_in_deinits(module, facts, &mut callees);
         let mut graph = DiGraph::<(), ()>::with_capacity(callees.len(), 0);
@@ -42,6 +46,8 @@ impl CallGraph {
         let mut next_levels: Vec<_> = callees.iter().map(|each| each.is_none().then_some(0)).collect();
         ordered.append(&graph, early, &mut next_levels);
         ordered.append(&graph, late, &mut next_levels);
+        // Threads then split a level as they split the module, and find its functions in their caches.
+        ordered.levels.iter_mut().for_each(|level| level.sort_unstable());
         ordered
     }
 

@@ -143,11 +143,6 @@ fn process(
         facts.push(own_facts);
     }
     debug::warn_of_unmatched_names(&input.modules, settings, is_batch, console);
-    let size = input.source.text.len();
-    if !settings.prints_remarks && settings.remarks_json.is_none() {
-        // Nothing more will quote it, and printing can use its memory.
-        input.source.text = String::new();
-    }
     let mut parts = input.modules.iter().zip(&facts);
     let mut print = |sink: output::Sink| {
         parts.try_for_each(|(module, facts)| match settings.cfg_dot {
@@ -156,7 +151,7 @@ fn process(
         })
     };
     if is_batch {
-        let mut text = Vec::with_capacity(size);
+        let mut text = Vec::with_capacity(input.source.text.len());
         print(&mut text)?;
         output::refresh(&input.output, console.out, &text)?;
     } else {

@@ -18,7 +18,19 @@ impl Function {
     /// Changes the name, type, attributes or effects.
     pub fn edit_header(&mut self, edit: impl FnOnce(&mut Header)) {
         edit(Arc::make_mut(&mut self.header));
+        self.note_header_edit();
+    }
+
+    /// Gives the function another header, and returns the old one.
+    pub fn replace_header(&mut self, header: Arc<Header>) -> Arc<Header> {
+        let old = std::mem::replace(&mut self.header, header);
+        self.note_header_edit();
+        old
+    }
+
+    fn note_header_edit(&mut self) {
         self.has_ownership = self.header.has_attribute("ossa");
+        self.header_edits += 1;
         self.note_edit(false);
     }
 

@@ -65,6 +65,7 @@ impl Function {
             other_spellings: take_fitted(&mut self.other_spellings),
             numbering_order: None,
             revision: Revision::default(),
+            header_edits: 0,
             kinds: std::mem::take(&mut self.kinds),
         }
     }

@@ -119,6 +119,8 @@ pub struct Function {
     other_spellings: Vec<(Use, WrittenType)>,
     numbering_order: Option<(Revision, Box<[Block]>)>,
     revision: Revision,
+    /// How many of the edits that `revision` counts were to the header.
+    header_edits: u64,
     kinds: Kinds,
 }
 
@@ -141,6 +143,7 @@ impl Function {
             other_spellings: Vec::new(),
             numbering_order: None,
             revision: Revision::default(),
+            header_edits: 0,
             kinds: Kinds::default(),
         }
     }
@@ -169,6 +172,11 @@ impl Function {
     pub fn has_unknown_terminator(&self) -> bool {
         self.blocks()
             .any(|block| self.terminator(block).is_none_or(|inst| !self.opcode(inst).is_terminator()))
+    }
+
+    /// Whether the body has not changed since it was read.
+    pub(crate) fn is_as_read(&self) -> bool {
+        self.revision.instructions == self.header_edits
     }
 
     /// The edit counters.

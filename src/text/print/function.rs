@@ -21,6 +21,8 @@ pub struct FunctionPrinter<'a> {
     /// The number of each edge's source, and the previous edge to the same target.
     edges: Vec<(u32, Option<u32>)>,
     dependencies: TypeDependencies,
+    /// Whether use lists are still as reading made them, which is from the last user to the first.
+    has_ordered_uses: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -55,14 +57,24 @@ impl<'a> FunctionPrinter<'a> {
             Some(order) => order.iter().copied().for_each(&mut number),
             None => function.blocks().for_each(&mut number),
         }
-        let mut edges = Vec::new();
+        let has_ordered_uses = function.is_as_read() && function.numbering_order().is_none();
+        let mut edges = Vec::with_capacity(function.edge_capacity());
         for (block, label) in function.blocks().zip(0..) {
             blocks[block].label = label;
             for &target in function.successors(block) {
                 edges.push((label, blocks[target].last_edge.replace(edges.len() as u32)));
             }
         }
-        Self { function, types, options, blocks, insts, edges, dependencies: TypeDependencies::of(function) }
+        Self {
+            function,
+            types,
+            options,
+            blocks,
+            insts,
+            edges,
+            dependencies: TypeDependencies::of(function),
+            has_ordered_uses,
+        }
     }
 
     /// The `N` of a value's `%N`; `None` for `undef`.
@@ -359,21 +371,19 @@ impl<'a> FunctionPrinter<'a> {
 
     #[inline(always)]
     fn print_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
-        if let ([value], true) = (values, self.dependencies.is_empty()) {
-            let mut users = self.function.users(*value);
-            match (users.next(), users.next()) {
-                (None, _) => return,
-                (Some(user), None) => {
-                    comment.next_part(out).text("user: %").number(self.insts[user]);
-                    return;
-                }
-                _ => {}
+        match *values {
+            [value]
+                if self.dependencies.is_empty()
+                    && (self.has_ordered_uses || self.function.uses(value).nth(1).is_none()) =>
+            {
+                print_user_list(self.function.users(value).map(|user| self.insts[user]), comment, out)
             }
+            _ => self.print_sorted_users(values, comment, out),
         }
-        self.print_several_users(values, comment, out);
     }
 
-    fn print_several_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
+    /// Sorted, so that the text does not depend on the order of past edits.
+    fn print_sorted_users(&self, values: &[Value], comment: &mut Comment, out: &mut Out) {
         let mut users = SmallVec::<[u32; 16]>::new();
         for &value in values {
             self.function.users(value).for_each(|user| users.push(self.insts[user]));
@@ -381,16 +391,22 @@ impl<'a> FunctionPrinter<'a> {
                 users.extend(self.users_by_type(value).map(|user| self.insts[user]));
             }
         }
-        // Sorted, so that the text does not depend on the order of past edits.
-        if !users.iter().rev().is_sorted() {
-            users.sort_unstable_by(|first, second| second.cmp(first));
-        }
-        let Some((&first, rest)) = users.split_first() else { return };
-        comment.next_part(out).text("user");
-        if rest.is_empty() { out.text(": %") } else { out.text("s: %") }.number(first);
-        for &user in rest {
-            out.text(", %").number(user);
-        }
+        users.sort_unstable_by(|first, second| second.cmp(first));
+        print_user_list(users.iter().copied(), comment, out);
+    }
+}
+
+#[inline(always)]
+fn print_user_list(mut numbers: impl Iterator<Item = u32>, comment: &mut Comment, out: &mut Out) {
+    let Some(first) = numbers.next() else { return };
+    let (second, out) = (numbers.next(), comment.next_part(out));
+    let Some(second) = second else {
+        out.text("user: %").number(first);
+        return;
+    };
+    out.text("users: %").number(first).text(", %").number(second);
+    for number in numbers {
+        out.text(", %").number(number);
     }
 }
 

@@ -18,9 +18,6 @@ use out::Out;
 use runs::{Document, Run};
 use writer::OrderedWriter;
 
-/// How many runs are printed side by side, and so may wait in memory to be written.
-const WINDOW_RUNS: usize = 128;
-
 /// How SIL is printed. The default follows the input.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PrintOptions {
@@ -46,15 +43,9 @@ pub fn print_module(
 ) -> io::Result<()> {
     let document = Document { module, types, options: options.for_module(module) };
     let writer = OrderedWriter::new(sink);
-    let mut runs = document.runs().enumerate().peekable();
-    while runs.peek().is_some() {
-        // Split as for reading, so that most functions are printed by the core whose cache has them.
-        let window: Vec<_> = runs.by_ref().take(WINDOW_RUNS).collect();
-        window
-            .into_par_iter()
-            .try_for_each(|(index, run)| writer.write(index, |out| document.print(&run, out)))?;
-    }
-    Ok(())
+    // The bridge hands out runs in order, so few wait to be written and their buffers stay in the cache.
+    let runs = document.runs().enumerate().par_bridge();
+    runs.try_for_each(|(index, run)| writer.write(index, |out| document.print(&run, out)))
 }
 
 /// A module as SIL text.

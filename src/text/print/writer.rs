@@ -18,12 +18,12 @@ struct Queue<'s> {
     sink: Option<Sink<'s>>,
     next: usize,
     finished: BTreeMap<usize, Out>,
-    spare: Option<Out>,
+    spare: Vec<Out>,
 }
 
 impl<'s> OrderedWriter<'s> {
     pub fn new(sink: Sink<'s>) -> Self {
-        Self(Mutex::new(Queue { sink: Some(sink), next: 0, finished: BTreeMap::new(), spare: None }))
+        Self(Mutex::new(Queue { sink: Some(sink), next: 0, finished: BTreeMap::new(), spare: Vec::new() }))
     }
 
     fn lock(&self) -> MutexGuard<'_, Queue<'s>> {
@@ -32,11 +32,7 @@ impl<'s> OrderedWriter<'s> {
 
     /// Prints the run at `index`, and writes all that is now in order.
     pub fn write(&self, index: usize, print: impl FnOnce(&mut Out)) -> io::Result<()> {
-        let spare = {
-            let mut queue = self.lock();
-            // A spare buffer is in the cache of the core that writes, and would be slow for another.
-            if queue.next == index { queue.spare.take() } else { None }
-        };
+        let spare = self.lock().spare.pop();
         let mut out = spare.unwrap_or_else(|| Out::with_capacity(RUN_BYTES));
         print(&mut out);
         let mut queue = self.lock();
@@ -47,7 +43,7 @@ impl<'s> OrderedWriter<'s> {
             sink.write_all(ready.as_bytes())?;
             ready.clear();
             queue = self.lock();
-            queue.spare = Some(ready);
+            queue.spare.push(ready);
         }
         queue.sink = Some(sink);
         Ok(())

@@ -34,8 +34,10 @@ pub(super) fn read_body<'s>(
     let text = source.as_bytes();
     let (mut callee_name, mut effects) = (None, Vec::new());
     loop {
-        at += if text[at..].starts_with(b"\n  ") { 3 } else { 0 };
-        at = skip_while(text, at, |byte| byte.is_ascii_whitespace());
+        at = match text.get(at..at + 4) {
+            Some(&[b'\n', b' ', b' ', b'!'..=u8::MAX]) => at + 3,
+            _ => skip_while(text, at, |byte| byte.is_ascii_whitespace()),
+        };
         at = match text[at..] {
             [] => return Err(ReadError::expected(source, at, "'}' to close the body")),
             [b'}', ..] => break,

@@ -21,11 +21,17 @@ pub(super) fn file_list(comment: &str) -> Option<String> {
 
 /// Whether a comment line speaks to a test tool, as `// CHECK-NEXT:` and `// expected-error` do.
 pub(super) fn is_directive(line: &str) -> bool {
-    let line = line.trim_start_matches(['/', ' ', '\t']);
+    let line = &line[line.bytes().take_while(|byte| matches!(byte, b'/' | b' ' | b'\t')).count()..];
     let is_tag = |each: char| each.is_ascii_uppercase() || each.is_ascii_digit() || matches!(each, '_' | '-');
     let rest = line.trim_start_matches(is_tag);
     let is_tagged = line.len() - rest.len() > 1 && rest.starts_with([':', '{']);
     is_tagged || line.starts_with("CHECK") || line.starts_with("expected-")
+}
+
+fn has_directive(comment: &str) -> bool {
+    let later_lines = memchr::memchr_iter(b'\n', comment.as_bytes()).map(|newline| &comment[newline + 1..]);
+    // Only the start of a line counts, so the lines need no end.
+    std::iter::once(comment).chain(later_lines).any(is_directive)
 }
 
 /// Whether the comment at `index` stands directly above a function or a global.
@@ -46,7 +52,7 @@ pub(super) fn is_compiler_output(source: &str, spans: &[Span]) -> bool {
                 let has_its_place = is_attached(spans, index)
                     || spans.get(index + 1).is_some_and(names_table)
                     || text.starts_with(FILE_LIST);
-                has_its_place && text.starts_with("// ") && !text.lines().any(is_directive)
+                has_its_place && text.starts_with("// ") && !has_directive(text)
             }
             SpanKind::Function if text.ends_with('}') => {
                 source[span.range.end..].starts_with(" // end sil function")

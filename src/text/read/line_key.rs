@@ -4,7 +4,7 @@
 
 use super::chunk::Chunk;
 use super::names::{Name, Names};
-use super::scan::{line_end, skip_spaces, skip_string};
+use super::scan::{line_end, skip_blanks_back, skip_spaces, skip_string};
 use crate::ir::{Location, SourcePosition, Symbol};
 
 /// What stands for every label in a key.
@@ -43,12 +43,7 @@ impl LineKey {
             self.copy_code::<false>(text, at, names)?
         };
         // The blanks before the comment were copied with the rest.
-        let before = Chunk::<CHUNK>::at(text, code_end.saturating_sub(CHUNK));
-        let padding = if code_end < CHUNK { 0 } else { before.find(b' ').leading_ones() as usize };
-        self.length = self.length.saturating_sub(padding);
-        while let Some(b' ' | b'\t') = self.bytes().last() {
-            self.length -= 1;
-        }
+        self.length = self.length.saturating_sub(code_end - skip_blanks_back(text, code_end));
         let end = line_end(text, code_end);
         names.comment = end.min(code_end + 2)..end;
         Some(end)

@@ -42,6 +42,18 @@ pub(super) fn skip_blanks(text: &[u8], at: usize) -> usize {
     skip_while(text, at, |byte| byte == b' ' || byte == b'\t')
 }
 
+/// The start of the blanks that end at `end`.
+#[inline(always)]
+pub(super) fn skip_blanks_back(text: &[u8], mut end: usize) -> usize {
+    while let Some(start) = end.checked_sub(32) {
+        match Chunk::<32>::at(text, start).find_any([b' ', b'\t']).leading_ones() {
+            32 => end = start,
+            blanks => return end - blanks as usize,
+        }
+    }
+    text[..end].iter().rposition(|byte| !b" \t".contains(byte)).map_or(0, |last| last + 1)
+}
+
 #[inline]
 pub(super) fn skip_spaces(text: &[u8], at: usize) -> usize {
     skip_until(text, at, |chunk| !chunk.find(b' '))

@@ -202,7 +202,7 @@ pub(super) fn piece(source: &str, lexeme: Lexeme) -> Piece {
 
 /// Gives `make` the text with each line break, and the comment and indentation around it, as one space.
 fn on_one_line<T>(text: &str, make: impl FnOnce(&str) -> T) -> T {
-    if !text.as_bytes().contains(&b'\n') {
+    if memchr::memchr(b'\n', text.as_bytes()).is_none() {
         return make(text);
     }
     let code = |line: &'_ str| {

@@ -77,7 +77,10 @@ impl Index {
             } else if text[item.head.clone()].contains(':') {
                 self.source(&path).extensions.push(item.head);
             }
-            if let Some(body) = item.body.filter(|_| depth < MAX_DECLARATION_DEPTH) {
+            if let Some(body) = item
+                .body
+                .filter(|body| depth < MAX_DECLARATION_DEPTH && may_declare_types(&text[body.clone()]))
+            {
                 self.add_members(text, body, &path, depth + 1);
             }
         }
@@ -107,6 +110,13 @@ impl Index {
             self.source(&path()).tables.push(start..text.len());
         }
     }
+}
+
+/// Most bodies hold only properties and methods, and a search tells so sooner than cutting them up would.
+fn may_declare_types(body: &str) -> bool {
+    ["struct", "enum", "class", "actor", "protocol", "typealias", "extension", "import"]
+        .iter()
+        .any(|keyword| body.contains(keyword))
 }
 
 /// The name of a typealias, and the name that it stands for.
