@@ -32,11 +32,11 @@ impl<T> Interner<T> {
 
     /// Follows a hash from `link`, to the entry that `matches` or else to the link where it belongs.
     #[inline]
-    fn descend<'s>(
-        (mut link, mut path): (&'s Link<T>, u64),
+    fn descend(
+        (mut link, mut path): (&Link<T>, u64),
         hash: u64,
         matches: impl Fn(&T) -> bool,
-    ) -> Result<&'s T, (&'s Link<T>, u64)> {
+    ) -> Result<&T, (&Link<T>, u64)> {
         while let Some(node) = link.get() {
             if node.hash == hash && matches(&node.value) {
                 return Ok(&node.value);

@@ -200,7 +200,7 @@ impl Classes {
         }
         let protocol = module.definition(constraint).filter(|it| it.kind() == DeclKind::Protocol);
         let Some(protocol) = protocol else { return traits.add(constraint) };
-        traits.add_protocol(&protocol);
+        traits.add_protocol(protocol);
         let TypeKind::Signature(signature) = protocol.signature(module).kind() else { return };
         for requirement in &signature.requirements {
             // A protocol that allows noncopyable types does not stop a parameter from being copyable.

@@ -101,7 +101,7 @@ impl FunctionTypes<'_> {
         let (module, generics) = (self.module, self.key(ty).0.generics);
         let signature = generics.and(self.generic_signature());
         let classes = module.classes.get_or(generics, || Classes::new(module, signature));
-        match Classes::clone(&classes).reduce(module, ty, constraint)? {
+        match Classes::clone(classes).reduce(module, ty, constraint)? {
             Reduced::Abstract(anchor, traits) => Some((anchor, traits)),
             Reduced::Concrete(concrete) => {
                 let key = Symbol::new(&ty.to_string());
@@ -151,7 +151,7 @@ impl ModuleTypes {
         self.global().with_superclasses(base).find_map(|owner| {
             let definition = self.definition(owner)?;
             let witness = *self.declared_types.get_or((definition.self_type, name), || {
-                acyclic(definition.path, name, || self.witness(&definition, name))
+                acyclic(definition.path, name, || self.witness(definition, name))
             });
             Some((owner, witness?))
         })

@@ -196,13 +196,13 @@ impl<'a> FunctionTypes<'a> {
             let is_raw = definition.decl.modifiers.has("@_rawLayout");
             if !has_fields
                 || is_raw
-                || self.is_opaque_here(&definition)
-                || !self.module.lists_members(&definition)
+                || self.is_opaque_here(definition)
+                || !self.module.lists_members(definition)
             {
                 return None;
             }
             for field in &definition.decl.fields {
-                fields.push(self.declared_field(owner, &definition, fields.len(), field)?);
+                fields.push(self.declared_field(owner, definition, fields.len(), field)?);
             }
         }
         Some(fields)
@@ -221,8 +221,8 @@ impl<'a> FunctionTypes<'a> {
                 }
                 Some(
                     self.module
-                        .declared_field(&definition, field)
-                        .and_then(|it| self.member_type(owner, &definition, it)),
+                        .declared_field(definition, field)
+                        .and_then(|it| self.member_type(owner, definition, it)),
                 )
             })?
         })
@@ -245,14 +245,14 @@ impl<'a> FunctionTypes<'a> {
             .get_or(self.key(ty), || {
                 let definition = self.module.definition(ty)?;
                 if definition.kind() != DeclKind::Enum
-                    || self.is_opaque_here(&definition)
-                    || !self.module.lists_members(&definition)
+                    || self.is_opaque_here(definition)
+                    || !self.module.lists_members(definition)
                 {
                     return None;
                 }
                 let case = |(index, case): (usize, &CaseDecl)| {
                     let payload = if case.payload.is_some() {
-                        Some(self.declared_payload(ty, &definition, case)?)
+                        Some(self.declared_payload(ty, definition, case)?)
                     } else {
                         None
                     };
@@ -272,7 +272,7 @@ impl<'a> FunctionTypes<'a> {
         }
         *self.module.member_types.get_or((self.key(ty.address()), name), || {
             let definition = self.module.definition(ty)?;
-            self.declared_payload(ty, &definition, definition.case_named(name)?)
+            self.declared_payload(ty, definition, definition.case_named(name)?)
         })
     }
 
@@ -323,7 +323,7 @@ impl<'a> FunctionTypes<'a> {
         let first = *definition.decl.inherits.first()?;
         let declared = (*self.module.declared_types.get_or((definition.self_type, sym!(":")), || {
             acyclic(definition.path, sym!(":"), || {
-                Resolver::in_declaration(self.module, &definition).constraint(first)
+                Resolver::in_declaration(self.module, definition).constraint(first)
             })
         }))?;
         let may_be_class = match declared.kind() {

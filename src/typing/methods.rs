@@ -13,7 +13,7 @@ impl FunctionTypes<'_> {
         let (path, name) = split_reference(reference.strip_suffix("!1").unwrap_or(reference))?;
         let Entry::Found(owner) = self.module.entry(Origin::Own, path.into()) else { return None };
         let (modifiers, parsed) = self.module.own.method(path, name)?;
-        let ty = Resolver::in_declaration(self.module, &owner).formal(parsed)?;
+        let ty = Resolver::in_declaration(self.module, owner).formal(parsed)?;
         let (generics, receiver) = match owner.kind() {
             DeclKind::Protocol => (format!("<Self where Self : {path}> "), "Self"),
             DeclKind::Class if owner.params.is_empty() => (String::new(), path),

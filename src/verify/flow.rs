@@ -2,7 +2,7 @@
 
 use super::checker::Checker;
 use crate::analysis::DeadEnds;
-use crate::analysis::behavior::{deallocates_stack, stack_allocation};
+use crate::analysis::behavior::{deallocates_stack, may_touch_stack, stack_allocation};
 use crate::ir::types::FunctionType;
 use crate::ir::{Block, InstId, Opcode, Stage, Table, Traits, Value};
 
@@ -37,10 +37,14 @@ pub(super) fn check(checker: &Checker) {
     let Some(entry) = function.entry() else { return };
     let mut flow =
         Flow { checker, below: Table::default(), checks_stack: true, yields_once: yields_once(checker) };
-    let mut on_entry: Table<Block, Option<State>> = Table::default();
+    let mut on_entry: Table<Block, Option<State>> = Table::filled(None, function.block_capacity());
     let mut pending = vec![(entry, State::default())];
     while let Some((block, mut state)) = pending.pop() {
-        function.block_insts(block).for_each(|inst| flow.step(inst, &mut state));
+        for inst in function.block_insts(block) {
+            if state.continuation.is_some() || may_change_state(function.opcode(inst)) {
+                flow.step(inst, &mut state);
+            }
+        }
         let Some(end) = function.terminator(block) else { continue };
         for (index, &target) in function.targets(end).iter().enumerate() {
             let state = flow.along_edge(end, index, state);
@@ -53,6 +57,12 @@ pub(super) fn check(checker: &Checker) {
             }
         }
     }
+}
+
+fn may_change_state(opcode: Opcode) -> bool {
+    may_touch_stack(opcode)
+        || opcode.is_terminator()
+        || matches!(opcode, Opcode::GetAsyncContinuation | Opcode::GetAsyncContinuationAddr)
 }
 
 /// In raw SIL, a diagnostic pass has yet to hold the coroutine to its one `yield`.

@@ -1,6 +1,6 @@
 //! Functions and globals are defined once, and are referred to by their own types.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::Violation;
 use super::types::differ;
@@ -34,17 +34,18 @@ impl<'m> Symbols<'m> {
     /// A piece of a pass dump declares nothing that it names.
     pub fn check_references(&self, function: &Function, violations: &mut Vec<Violation>) {
         if !self.module.is_fragment {
-            violations.extend(function.insts().filter_map(|inst| self.check_reference(function, inst)));
+            use Opcode::{
+                AllocGlobal, DynamicFunctionRef, FunctionRef, GlobalAddr, GlobalValue, PrevDynamicFunctionRef,
+            };
+            let to_functions = function.insts_of([FunctionRef, DynamicFunctionRef, PrevDynamicFunctionRef]);
+            violations.extend(to_functions.filter_map(|inst| self.check_reference(function, inst, true)));
+            let to_globals = function.insts_of([GlobalAddr, GlobalValue, AllocGlobal]);
+            violations.extend(to_globals.filter_map(|inst| self.check_reference(function, inst, false)));
         }
     }
 
-    fn check_reference(&self, function: &Function, inst: InstId) -> Option<Violation> {
+    fn check_reference(&self, function: &Function, inst: InstId, is_function: bool) -> Option<Violation> {
         let form = function.form(inst);
-        let is_function = match form.opcode() {
-            Opcode::FunctionRef | Opcode::DynamicFunctionRef | Opcode::PrevDynamicFunctionRef => true,
-            Opcode::GlobalAddr | Opcode::GlobalValue | Opcode::AllocGlobal => false,
-            _ => return None,
-        };
         let name = form.globals().next()?;
         let declared =
             if is_function { self.module.function_named(name) } else { self.globals.get(&name).copied() };
@@ -90,7 +91,7 @@ fn is_hidden_from(user: &Header, used: &Header) -> bool {
 }
 
 fn check_unique<'m>(all: impl Iterator<Item = &'m Function>, noun: &str, violations: &mut Vec<Violation>) {
-    let mut first_offsets = FxHashMap::default();
+    let mut first_offsets = FxHashMap::with_capacity_and_hasher(all.size_hint().0, FxBuildHasher);
     for header in all.map(Function::header) {
         if let Some(first) = first_offsets.insert(header.name, header.offset) {
             let (message, note) =

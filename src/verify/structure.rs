@@ -14,18 +14,16 @@ pub(super) fn check(checker: &Checker) -> bool {
     if checker.has_failed() {
         return false;
     }
-    let is_one_block = function.blocks().all(|block| function.successors(block).is_empty())
-        && function.blocks().nth(1).is_none();
+    let is_one_block = function.blocks().nth(1).is_none()
+        && function.blocks().all(|block| function.successors(block).is_empty());
     let has_known_edges = !is_one_block && !function.has_unknown_terminator();
     let dominators = has_known_edges.then(|| checker.get::<Dominators>());
-    let mut has_local_types = false;
     for inst in function.insts() {
-        has_local_types |= !function.form(inst).local_types().is_empty();
         for &value in function.operands(inst) {
             check_available(checker, dominators.as_deref(), value, inst);
         }
     }
-    if has_local_types {
+    if function.may_hold_local_types() {
         check_local_types(checker, dominators.as_deref());
     }
     let is_sound = !checker.has_failed();
@@ -67,6 +65,7 @@ fn check_terminator(checker: &Checker, block: Block) {
     }
 }
 
+#[inline]
 fn check_available(checker: &Checker, dominators: Option<&Dominators>, value: Value, user: InstId) {
     let function = checker.function;
     let here = function.block_of(user);
@@ -134,8 +133,8 @@ fn check_edges(checker: &Checker) {
 /// Some instructions belong to one stage, or only to functions with or without ownership.
 fn check_allowed(checker: &Checker, inst: InstId) {
     use Opcode::*;
-    let form = checker.function.form(inst);
-    let needs_ownership = match form.opcode() {
+    let (opcode, form) = (checker.function.opcode(inst), checker.function.form(inst));
+    let needs_ownership = match opcode {
         Load => Some(LoadQualifier::of(form) != LoadQualifier::Unqualified),
         Store => Some(StoreQualifier::of(form) != StoreQualifier::Unqualified),
         CopyValue
@@ -163,7 +162,7 @@ fn check_allowed(checker: &Checker, inst: InstId) {
         Some(false) => checker.report(inst, "is not allowed in an [ossa] function"),
         None => {}
     }
-    match form.opcode() {
+    match opcode {
         Assign | AssignByWrapper | AssignOrInit | MarkUninitialized | MarkFunctionEscape => {
             checker.require(inst, checker.facts.stage == Stage::Raw, "is allowed only in raw SIL");
         }

@@ -87,7 +87,7 @@ impl Builtin {
 
     /// The builtin that an instruction runs.
     pub fn of(function: &Function, inst: InstId) -> Option<Self> {
-        let form = Some(function.form(inst)).filter(|form| form.opcode() == Opcode::Builtin)?;
+        let form = (function.opcode(inst) == Opcode::Builtin).then(|| function.form(inst))?;
         Self::named(form.string()?.as_str())
     }
 

@@ -19,6 +19,7 @@ pub use effects::{
 pub use identity::{are_identical, are_identical_forms, form_hash, identity_hash, untyped_form_hash};
 pub use packs::may_need_pack_metadata;
 pub use stack::{
-    allocates_stack, closure_lifetime_ends, deallocates_stack, is_on_stack_closure, stack_allocation,
+    allocates_stack, closure_lifetime_ends, deallocates_stack, is_on_stack_closure, may_touch_stack,
+    stack_allocation,
 };
 pub use structure::{defines_opened_type, is_meta_instruction, is_trivially_duplicatable};

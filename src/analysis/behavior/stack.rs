@@ -12,10 +12,19 @@ pub fn is_on_stack_closure(function: &Function, inst: InstId) -> bool {
     function.opcode(inst) == Opcode::PartialApply && function.form(inst).has_attribute("on_stack")
 }
 
+/// Whether some instructions with this opcode allocate or free on the stack.
+#[inline]
+pub fn may_touch_stack(opcode: Opcode) -> bool {
+    use Opcode::{AllocRef, AllocRefDynamic, BeginApply, Builtin, PartialApply};
+    matches!(opcode, AllocRef | AllocRefDynamic | PartialApply | BeginApply | Builtin)
+        || opcode.has(Traits::PUSHES)
+        || opcode.has(Traits::POPS)
+}
+
 /// Whether an instruction allocates on the stack, so that a deallocation must follow in stack order.
 pub fn allocates_stack(function: &Function, inst: InstId) -> bool {
     let form = function.form(inst);
-    match form.opcode() {
+    match function.opcode(inst) {
         Opcode::AllocRef | Opcode::AllocRefDynamic => form.has_attribute("stack"),
         // With ownership, the closure is a value that a `destroy_value` ends.
         Opcode::PartialApply => !function.has_ownership() && is_on_stack_closure(function, inst),

@@ -75,7 +75,7 @@ fn known_effects(function: &Function, facts: &Facts, site: &ApplySite) -> Option
             effects.silently_released.push(argument);
         }
     }
-    if site.is_call() && runs_other_code(&signature) {
+    if site.is_call() && runs_other_code(signature) {
         effects.global = EffectSet::ALL;
     }
     Some(effects)

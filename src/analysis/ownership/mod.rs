@@ -12,7 +12,7 @@ pub use scopes::{borrowed_phi, forwarded_values, phi_uses};
 
 use super::Facts;
 use crate::ir::types::FunctionType;
-use crate::ir::{Argument, Form, Table, Value};
+use crate::ir::{Argument, Form, Function, Table, Value};
 
 /// How a value is kept alive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,5 +80,10 @@ impl<'a> Ownership<'a> {
     /// Computes nothing yet.
     pub fn new(facts: &'a Facts<'a>) -> Self {
         Self { facts, kinds: RefCell::default(), reborrows: OnceCell::new(), last_callee: Cell::new(None) }
+    }
+
+    /// Forgets every answer, and makes room for one about each value.
+    pub(crate) fn reserve(&self, function: &Function) {
+        self.kinds.replace(Table::filled(values::Memo::NotAsked, function.value_capacity()));
     }
 }

@@ -22,6 +22,7 @@ pub(super) enum Memo {
 
 impl Ownership<'_> {
     /// A value's kind; `None` if that depends on a type or an instruction that is not known.
+    #[inline]
     pub fn kind(&self, function: &Function, value: Value) -> Option<OwnershipKind> {
         if let Memo::Exactly(kind) = self.memo(function, value) { Some(kind) } else { None }
     }
@@ -46,14 +47,30 @@ impl Ownership<'_> {
         merged
     }
 
+    #[inline]
     fn memo(&self, function: &Function, value: Value) -> Memo {
         if !function.has_ownership() {
             return Memo::Exactly(OwnershipKind::None);
         }
         let known = self.kinds.borrow()[value];
-        if known != Memo::NotAsked {
-            return known;
+        if known == Memo::NotAsked { self.work_out(function, value) } else { known }
+    }
+
+    #[inline(never)]
+    fn work_out(&self, function: &Function, value: Value) -> Memo {
+        let is_forwarded =
+            |&inst: &InstId| function.opcode(inst).row().result_ownership == ResultOwnership::Forwarded;
+        let waits =
+            |inst| forwarded_operands(function, inst).any(|it| self.kinds.borrow()[it] == Memo::NotAsked);
+        if function.defining_inst(value).filter(is_forwarded).is_some_and(waits) {
+            return self.work_out_with_operands(function, value);
         }
+        let answer = self.classify(function, value);
+        self.kinds.borrow_mut()[value] = answer;
+        answer
+    }
+
+    fn work_out_with_operands(&self, function: &Function, value: Value) -> Memo {
         // A value reads as unknown while it waits for its operands, which ends any cycle in bad input.
         let mut pending: SmallVec<[(Value, bool); 8]> = smallvec![(value, false)];
         while let Some((next, is_ready)) = pending.pop() {

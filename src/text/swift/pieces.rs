@@ -57,15 +57,22 @@ pub(super) fn split_group(text: &str) -> Option<(&str, &str)> {
 
 /// The commas and closing brackets that are inside no bracket or string of `text`.
 fn outermost(text: &str) -> impl Iterator<Item = (usize, u8)> {
-    let (mut depth, mut is_quoted, mut previous) = (0_usize, false, 0);
-    text.bytes().enumerate().filter(move |&(_, byte)| {
-        match (std::mem::replace(&mut previous, byte), byte) {
-            (_, b'"') => is_quoted = !is_quoted,
+    const MATTERS: [bool; 256] = {
+        let (mut table, mut rest) = ([false; 256], b"\"(<{[)>}],".as_slice());
+        while let [byte, others @ ..] = rest {
+            (table[*byte as usize], rest) = (true, others);
+        }
+        table
+    };
+    let (mut depth, mut is_quoted) = (0_usize, false);
+    text.bytes().enumerate().filter(|&(_, byte)| MATTERS[usize::from(byte)]).filter(move |&(at, byte)| {
+        match byte {
+            b'"' => is_quoted = !is_quoted,
             _ if is_quoted => {}
-            (b'-', b'>') => {}
-            (_, b'(' | b'<' | b'{' | b'[') => depth += 1,
-            (_, b')' | b'>' | b'}' | b']' | b',') if depth == 0 => return true,
-            (_, b')' | b'>' | b'}' | b']') => depth -= 1,
+            b'>' if text.as_bytes()[..at].ends_with(b"-") => {}
+            b'(' | b'<' | b'{' | b'[' => depth += 1,
+            b')' | b'>' | b'}' | b']' | b',' if depth == 0 => return true,
+            b')' | b'>' | b'}' | b']' => depth -= 1,
             _ => {}
         }
         false

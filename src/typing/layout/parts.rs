@@ -14,7 +14,7 @@ impl FunctionTypes<'_> {
     pub(super) fn aggregate(self, ty: Type) -> Aggregate {
         let layout = match ty.kind() {
             TypeKind::Nominal(_) => match self.module.definition(ty) {
-                Some(definition) => return self.nominal_aggregate(ty, &definition),
+                Some(definition) => return self.nominal_aggregate(ty, definition),
                 None => Layout::UNKNOWN,
             },
             TypeKind::Tuple(elements) => {
@@ -156,10 +156,10 @@ impl FunctionTypes<'_> {
                 let definition = self.module.definition(ty)?;
                 let is_marked =
                     definition.suppresses("Copyable") || definition.decl.modifiers.has("@_moveOnly");
-                if definition.is_class() || !(is_marked || self.declares_deinit(&definition)) {
+                if definition.is_class() || !(is_marked || self.declares_deinit(definition)) {
                     return Some(true);
                 }
-                let Some(extension) = self.conditional(&definition, "Copyable") else { return Some(false) };
+                let Some(extension) = self.conditional(definition, "Copyable") else { return Some(false) };
                 let is_exempt = |param: Symbol| {
                     let mut sides = extension.requirements.iter().map(|requirement| requirement.sides());
                     sides.any(|(subject, bound)| {

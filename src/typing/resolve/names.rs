@@ -105,7 +105,7 @@ impl Resolver<'_> {
         }
         match self.types.module.find(origin, name, |definition| accepts(definition, &args)) {
             // A cycle of aliases fails as a whole, and only its user falls back on the name.
-            Entry::Found(definition) => self.instantiate(&definition, None, args.clone()).or_else(|| {
+            Entry::Found(definition) => self.instantiate(definition, None, args.clone()).or_else(|| {
                 let is_in_alias = self.declaration.is_some_and(|it| it.kind() == DeclKind::Typealias);
                 (!is_in_alias).then(|| TypeKind::Named { parent: None, name, args }.into())
             }),
@@ -141,7 +141,7 @@ impl Resolver<'_> {
         let fits =
             |it: &Definition| accepts(it, args) && it.parent.as_ref().map(|parent| parent.origin) == outer;
         let Entry::Found(definition) = self.types.module.find(Origin::Own, path, fits) else { return None };
-        self.instantiate(&definition, Some(base), args.to_vec())
+        self.instantiate(definition, Some(base), args.to_vec())
     }
 
     fn instantiate(&self, definition: &Definition, parent: Option<Type>, args: Vec<Type>) -> Option<Type> {

@@ -68,8 +68,8 @@ impl BorrowedMemory {
 
 impl Walk<'_> {
     pub(super) fn check_borrowed_memory(&mut self, inst: InstId) {
-        let (function, form) = (self.function, self.function.form(inst));
-        let is_store_borrow = form.opcode() == Opcode::StoreBorrow;
+        let (function, opcode) = (self.function, self.function.opcode(inst));
+        let is_store_borrow = opcode == Opcode::StoreBorrow;
         if !self.borrowed_memory.places.is_empty() {
             for operand in function.operand_uses(inst) {
                 if is_store_borrow
@@ -79,7 +79,8 @@ impl Walk<'_> {
                 }
             }
         }
-        if (is_store_borrow || form.opcode() == Opcode::LoadBorrow && !form.has_attribute("unchecked"))
+        if (is_store_borrow
+            || opcode == Opcode::LoadBorrow && !function.form(inst).has_attribute("unchecked"))
             && let (Some(&address), Some(scope)) = (function.operands(inst).last(), function.result(inst))
         {
             self.borrowed_memory.add(scope, Place::of(function, address));

@@ -12,6 +12,10 @@ use crate::ir::{Block, InstId, Opcode, Table, Use, Value};
 pub(super) struct Anchors([Option<Value>; 4]);
 
 impl Anchors {
+    pub fn is_empty(self) -> bool {
+        self.0[0].is_none()
+    }
+
     pub fn iter(self) -> impl Iterator<Item = Value> {
         self.0.into_iter().map_while(|slot| slot)
     }
@@ -39,7 +43,7 @@ impl Dependencies {
     }
 
     fn record(&mut self, value: Value, anchors: Anchors) {
-        if anchors.0[0].is_some() {
+        if !anchors.is_empty() {
             self.0[value] = anchors;
         }
     }
@@ -57,10 +61,7 @@ impl Walk<'_> {
     /// Works out the dependencies of an instruction's results.
     pub(super) fn inherit(&mut self, inst: InstId) {
         let function = self.function;
-        let is_free = |&value: &Value| self.anchors(value).0[0].is_none();
-        if function.results(inst).is_empty()
-            || function.opcode(inst) != Opcode::BeginApply && function.operands(inst).iter().all(is_free)
-        {
+        if function.results(inst).is_empty() {
             return;
         }
         let anchors: Anchors = function.operand_uses(inst).flat_map(|it| self.passed_on(it).iter()).collect();
@@ -72,7 +73,7 @@ impl Walk<'_> {
                     self.dependencies.record(result, self.anchors(token));
                 }
             }
-        } else if anchors.0[0].is_some() {
+        } else if !anchors.is_empty() {
             let gives_address = is_address_projection(function.opcode(inst))
                 || function.operand_uses(inst).any(|it| self.uses.kinds[it] == Some(UseKind::Interior));
             for &result in function.results(inst) {

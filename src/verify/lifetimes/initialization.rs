@@ -110,12 +110,15 @@ impl Walk<'_> {
 
     pub(super) fn check_initialization(&mut self, inst: InstId) {
         let (function, opcode) = (self.function, self.function.opcode(inst));
-        if let (Opcode::AllocStack, Some(address)) = (opcode, function.result(inst)) {
+        if opcode == Opcode::AllocStack
+            && let Some(address) = function.result(inst)
+        {
             if !function.form(inst).has_attribute("dynamic_lifetime") {
                 self.follow_memory(address);
             }
         } else if opcode.has(Traits::EXITS) {
-            for (address, on_return, on_throw) in self.indirect_arguments.clone() {
+            for index in 0..self.indirect_arguments.len() {
+                let (address, on_return, on_throw) = self.indirect_arguments[index];
                 self.expect_memory(
                     inst,
                     address,

@@ -68,9 +68,8 @@ struct Walk<'a> {
 
 pub(super) fn check(checker: &Checker, uses: &Uses) {
     let function = checker.function;
-    let opens_scope = |inst| matches!(function.opcode(inst), Opcode::BeginAccess | Opcode::BeginApply);
-    let Some(entry) = function.entry().filter(|_| uses.has_ownership || function.insts().any(opens_scope))
-    else {
+    let opens_scope = || function.holds([Opcode::BeginAccess, Opcode::BeginApply]);
+    let Some(entry) = function.entry().filter(|_| uses.has_ownership || opens_scope()) else {
         return;
     };
     let mut walk = Walk {
@@ -122,10 +121,12 @@ impl Walk<'_> {
             None => self.follow_indirect_arguments(block),
         }
         for inst in function.block_insts(block) {
-            self.use_operands(inst);
+            let uses_followed = self.use_operands(inst);
             function.results(inst).iter().for_each(|&result| self.define(result));
             if self.uses.has_ownership {
-                self.inherit(inst);
+                if uses_followed || function.opcode(inst) == Opcode::BeginApply {
+                    self.inherit(inst);
+                }
                 self.check_borrowed_memory(inst);
                 self.check_initialization(inst);
             }
@@ -142,8 +143,8 @@ impl Walk<'_> {
     }
 
     fn define(&mut self, value: Value) {
-        self.lifetimes[value] = self.lifetime_of(value);
-        if self.lifetimes[value].is_some() {
+        if let Some(lifetime) = self.lifetime_of(value) {
+            self.lifetimes[value] = Some(lifetime);
             self.live.set(value, true);
         }
     }
@@ -197,7 +198,20 @@ impl Walk<'_> {
         is_end.then_some(value)
     }
 
-    fn use_operands(&mut self, inst: InstId) {
+    /// Returns whether any operand is followed, or lives inside one that is.
+    #[inline]
+    fn use_operands(&mut self, inst: InstId) -> bool {
+        let is_free = |&value: &Value| {
+            self.lifetimes[borrowed_phi(self.function, value)].is_none() && self.anchors(value).is_empty()
+        };
+        let is_any_followed = !self.function.operands(inst).iter().all(is_free);
+        if is_any_followed {
+            self.use_followed_operands(inst);
+        }
+        is_any_followed
+    }
+
+    fn use_followed_operands(&mut self, inst: InstId) {
         let operands = self.function.operand_uses(inst);
         let mut ends_any = false;
         for operand in self.function.operand_uses(inst) {

@@ -55,9 +55,9 @@ impl TypeChecker<'_> {
         {
             self.expect(inst, argument, slot.ty, format_args!("argument {index}"));
         }
-        self.check_substitutions(site, &signature);
+        self.check_substitutions(site, signature);
         if site.is_call() {
-            self.check_call_kind(site, &signature);
+            self.check_call_kind(site, signature);
         }
     }
 
