@@ -106,6 +106,11 @@ impl Settings {
             || self.debug.pass_count.is_some()
     }
 
+    /// Whether anything may point into the input's text once the passes have begun.
+    pub fn quotes_input_late(&self) -> bool {
+        self.verify_passes || self.prints_remarks || self.remarks_json.is_some()
+    }
+
     /// How many threads to start; 0 for one on each core.
     pub fn threads(&self) -> usize {
         let is_small = |path: &PathBuf| {

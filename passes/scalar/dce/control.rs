@@ -15,7 +15,7 @@ pub(super) struct ControlDependence {
     sources: Vec<Block>,
     /// For each block, the edges into those that it post-dominates, and its own depth.
     below: Table<Block, (Range<u32>, u32)>,
-    /// A binary tree over the edges, of the least depth of a source.
+    /// A binary tree over the edges, of the least depth of a source. A node may still count an edge that is gone.
     least_depth: Vec<u32>,
 }
 
@@ -31,10 +31,13 @@ impl ControlDependence {
         }
         edges.sort_unstable();
 
-        let first_edge = |position| edges.partition_point(|edge| edge.0 < position) as u32;
+        let mut first_edges = Vec::with_capacity(order.len() + 1);
+        for (index, position) in edges.iter().map(|edge| edge.0).chain([order.len()]).enumerate() {
+            first_edges.resize(position + 1, index as u32);
+        }
         let mut below = Table::filled((0..0, 0), function.block_capacity());
         for (index, &block) in order.iter().enumerate() {
-            let range = first_edge(index)..first_edge(index + tree.subtree(block).len());
+            let range = first_edges[index]..first_edges[index + tree.subtree(block).len()];
             below[block] = (range, tree.depth(block) as u32);
         }
 
@@ -52,27 +55,34 @@ impl ControlDependence {
     /// Adds to `found` the blocks whose branches decide about `block`, unless an earlier call gave them.
     pub(super) fn take_deciders(&mut self, block: Block, found: &mut Vec<Block>) {
         let (edges, depth) = self.below[block].clone();
-        self.take(1, 0..self.least_depth.len() as u32 / 2, &edges, depth, found);
+        // Climbing from both ends of the range meets the nodes that make it up.
+        let leaves = self.least_depth.len() / 2;
+        let (mut left, mut right) = (leaves + edges.start as usize, leaves + edges.end as usize);
+        while left < right {
+            if left % 2 == 1 {
+                self.take(left, depth, found);
+            }
+            if right % 2 == 1 {
+                self.take(right - 1, depth, found);
+            }
+            (left, right) = (left.div_ceil(2), right / 2);
+        }
     }
 
-    fn take(
-        &mut self,
-        node: usize,
-        span: Range<u32>,
-        edges: &Range<u32>,
-        depth: u32,
-        found: &mut Vec<Block>,
-    ) {
-        if self.least_depth[node] > depth || span.start.max(edges.start) >= span.end.min(edges.end) {
-            return;
+    #[inline]
+    fn take(&mut self, node: usize, depth: u32, found: &mut Vec<Block>) {
+        if self.least_depth[node] <= depth {
+            self.take_below(node, depth, found);
         }
-        self.least_depth[node] = if span.len() == 1 {
-            found.push(self.sources[span.start as usize]);
+    }
+
+    fn take_below(&mut self, node: usize, depth: u32, found: &mut Vec<Block>) {
+        self.least_depth[node] = if let Some(edge) = node.checked_sub(self.least_depth.len() / 2) {
+            found.push(self.sources[edge]);
             u32::MAX
         } else {
-            let middle = span.start.midpoint(span.end);
-            self.take(2 * node, span.start..middle, edges, depth, found);
-            self.take(2 * node + 1, middle..span.end, edges, depth, found);
+            self.take(2 * node, depth, found);
+            self.take(2 * node + 1, depth, found);
             self.least_depth[2 * node].min(self.least_depth[2 * node + 1])
         };
     }

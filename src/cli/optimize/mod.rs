@@ -132,10 +132,11 @@ fn process(
 ) -> Result<FileReport> {
     let mut report = FileReport::new(&input.source);
     let mut facts = Vec::new();
+    let (size, count) = (input.source.text.len(), input.modules.len());
     for module in &mut input.modules {
         let mut own_facts = ModuleFacts::new(module, types);
-        let surroundings =
-            steps::Surroundings { settings, source: &input.source, console, report: &mut report };
+        let (source, is_last) = (&mut input.source, facts.len() + 1 == count);
+        let surroundings = steps::Surroundings { settings, source, is_last, console, report: &mut report };
         steps::run(module, &mut own_facts, surroundings)?;
         if settings.sorted {
             debug::sort(module);
@@ -151,7 +152,7 @@ fn process(
         })
     };
     if is_batch {
-        let mut text = Vec::with_capacity(input.source.text.len());
+        let mut text = Vec::with_capacity(size);
         print(&mut text)?;
         output::refresh(&input.output, console.out, &text)?;
     } else {

@@ -262,12 +262,14 @@ impl Function {
     }
 
     /// The blocks that a terminator names, in the order of the text.
+    #[inline]
     pub fn targets(&self, inst: InstId) -> &[Block] {
         let data = &self.insts[inst.index()];
         &self.successors[data.first_successor as usize..][..data.form.successor_count()]
     }
 
     /// The blocks that control can reach from the end of `block`, with repeats.
+    #[inline]
     pub fn successors(&self, block: Block) -> &[Block] {
         self.terminator(block).map_or(&[], |inst| self.targets(inst))
     }

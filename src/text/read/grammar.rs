@@ -15,7 +15,7 @@ mod generated {
 }
 
 /// A stretch of text that the grammar has named.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Lexeme {
     pub rule: Rule,
     pub start: usize,
@@ -23,6 +23,10 @@ pub(super) struct Lexeme {
 }
 
 impl Lexeme {
+    pub fn moved(self, distance: usize) -> Self {
+        Self { start: self.start + distance, end: self.end + distance, ..self }
+    }
+
     pub fn name(self, source: &str) -> Name {
         Name::spanning(source.as_bytes(), self.start..self.end)
     }

@@ -18,6 +18,7 @@ mod line_key;
 mod module;
 mod names;
 mod numbering;
+mod repeats;
 mod scan;
 mod skeleton;
 mod split;

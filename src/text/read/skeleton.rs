@@ -9,6 +9,7 @@ use super::chunk::{Chunk, Marks, skip_until};
 use super::grammar::{Lexeme, Rule, lex};
 use super::line_key::BLOCK;
 use super::names::Names;
+use super::repeats::lex_abridged;
 use super::scan::{
     find_too_deep, is_name_byte, skip_backticked, skip_group, skip_name, skip_string, skip_type,
 };
@@ -92,7 +93,7 @@ impl Skeletons {
         KNOWN.intern(skeleton, is_match, || Known {
             entry,
             skeleton: skeleton.into(),
-            lexemes: lex_whole(entry, skeleton),
+            lexemes: lex_whole(entry, skeleton).map(Box::from),
             model: OnceLock::new(),
         })
     }
@@ -140,14 +141,17 @@ fn stretch(lexemes: &[Lexeme], mut holes: &[(usize, usize)]) -> impl Iterator<It
     })
 }
 
-fn lex_whole(entry: Rule, skeleton: &str) -> Option<Box<[Lexeme]>> {
+fn lex_whole(entry: Rule, skeleton: &str) -> Option<Vec<Lexeme>> {
+    if let Some(lexemes) = lex_abridged(skeleton, |shorter| lex_whole(entry, shorter)) {
+        return Some(lexemes);
+    }
     if find_too_deep(skeleton.as_bytes(), 0, MAX_NESTING).is_some() {
         return None;
     }
     let lexemes = lex(entry, skeleton, 0).ok()?;
     let is_label = lexemes.first()?.rule == Rule::label_name;
     let rest = &skeleton[lexemes.last()?.end..];
-    (if is_label { matches!(rest, ":" | "):") } else { rest.is_empty() }).then(|| lexemes.into())
+    (if is_label { matches!(rest, ":" | "):") } else { rest.is_empty() }).then_some(lexemes)
 }
 
 enum Found {

@@ -3,7 +3,7 @@
 //! One walk simulates the stack. What lies under an allocation is the same on every path, so the
 //! stacks form a tree and a state is one node of it, plus the set of slots that wait to be freed.
 
-use crate::analysis::behavior::{deallocates_stack, stack_allocation};
+use crate::analysis::behavior::{deallocates_stack, may_touch_stack, stack_allocation};
 use crate::analysis::liveness::DeadEndRegions;
 use crate::analysis::{Cfg, Dominators, Facts};
 use crate::ir::{Block, Function, InstId, Table, Value};
@@ -93,6 +93,9 @@ impl Simulation {
         let mut next = function.first_inst(block);
         while let Some(inst) = next {
             next = function.next_inst(inst);
+            if !may_touch_stack(function.opcode(inst)) {
+                continue;
+            }
             if let Some(value) = stack_allocation(function, inst) {
                 self.slots[value] = Some(Slot { below: stack, early_deallocation: None });
                 stack = Some(value);
