@@ -9,7 +9,7 @@ use super::equivalence::Classes;
 use super::evidence::Evidence;
 use super::generics::Traits;
 use super::layout::Measured;
-use super::members::{Case, Field};
+use super::members::{Case, ClassFacts, Field};
 use super::resolve::{Naming, Position, Resolver};
 use crate::ir::intern::Cache;
 use crate::ir::types::{FunctionType, Origin, Signature, Type, TypeKind};
@@ -51,6 +51,7 @@ pub struct ModuleTypes {
     pub(super) member_types: Cache<((Environment, Type), Symbol), Option<Type>>,
     pub(super) projections: Cache<((Environment, Type), Form, usize), Option<Type>>,
     pub(super) cases: Keyed<Option<Box<[Case]>>>,
+    pub(super) class_facts: Keyed<Option<ClassFacts>>,
     pub(super) calls: Cache<(Environment, Type, Option<Type>), Option<CallSignature>>,
 }
 
@@ -80,6 +81,7 @@ impl ModuleTypes {
             member_types: Cache::new(expected),
             projections: Cache::new(4 * expected),
             cases: Cache::new(expected),
+            class_facts: Cache::new(expected),
             calls: Cache::new(expected),
         }
     }

@@ -346,6 +346,10 @@ impl<'a> FunctionTypes<'a> {
 
     /// What is declared about a class or an actor.
     pub fn class_facts(self, class: Type) -> Option<ClassFacts> {
+        *self.module.class_facts.get_or(self.key(class), || self.find_class_facts(class))
+    }
+
+    fn find_class_facts(self, class: Type) -> Option<ClassFacts> {
         let chain: Vec<_> = self.with_superclasses(class).map(|it| self.module.definition(it)).collect();
         let definition = chain.first()?.as_ref().filter(|it| it.is_class())?;
         let any = |test: &dyn Fn(&Definition) -> bool| {

@@ -4,7 +4,6 @@
 //! because on a path that never returns the last release need not.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::initialization::Contents;
 use super::reasons::Obstacle;
@@ -42,8 +41,7 @@ impl Slot {
         let users = uses.reference_changes.iter().map(|&(user, _)| user);
         let range = LiveRange::from_inst(function, &cfg, alloc, users);
         let counter = Counter { function, facts, alloc, range: &range };
-        let mut blocks: SmallVec<[(usize, Block); 8]> = range.blocks().enumerate().collect();
-        blocks.sort_unstable_by_key(|&(_, block)| cfg.rank(block));
+        let blocks = range.blocks_in_order(&cfg);
         let final_releases = counter.final_releases(&cfg, uses, &blocks)?;
         if let Some(end) = crossed_async_let(function, facts, alloc, &range) {
             return Err(Obstacle::CrossesAsyncLet(end));

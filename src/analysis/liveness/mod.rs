@@ -1,5 +1,6 @@
 //! Where a value is still needed, and where it may be left behind.
 
+mod block_map;
 mod range;
 mod regions;
 

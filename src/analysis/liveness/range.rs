@@ -1,8 +1,8 @@
 //! The live range of one definition.
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
+use super::block_map::BlockMap;
 use crate::analysis::Cfg;
 use crate::ir::{Block, Function, InstId, Value};
 
@@ -44,7 +44,7 @@ pub struct LiveRange {
     first_block: Block,
     /// `None` for a range that starts at the top of its block.
     first_inst: Option<InstId>,
-    blocks: IndexMap<Block, BlockLiveness, FxBuildHasher>,
+    blocks: BlockMap<BlockLiveness>,
 }
 
 impl LiveRange {
@@ -75,15 +75,8 @@ impl LiveRange {
         first_inst: Option<InstId>,
         users: impl IntoIterator<Item = InstId>,
     ) -> Self {
-        let mut range = Self {
-            first_block,
-            first_inst,
-            blocks: IndexMap::with_capacity_and_hasher(
-                USUAL_BLOCKS.min(function.block_capacity()),
-                FxBuildHasher,
-            ),
-        };
-        range.blocks.insert(first_block, BlockLiveness { last_user: first_inst, is_live_out: false });
+        let mut range = Self { first_block, first_inst, blocks: BlockMap::new(function, USUAL_BLOCKS) };
+        range.blocks.entry(first_block).last_user = first_inst;
         users.into_iter().for_each(|user| range.extend_to(function, cfg, user));
         range
     }
@@ -95,43 +88,55 @@ impl LiveRange {
             return;
         }
         // The table is its own worklist: each block that joins it is live on entry.
-        let mut next = self.blocks.len();
-        let last_user = &mut self.blocks.entry(block).or_default().last_user;
+        let mut next = self.blocks.entries().len();
+        let last_user = &mut self.blocks.entry(block).last_user;
         if last_user.is_none_or(|last| function.precedes(last, user)) {
             *last_user = Some(user);
         }
-        while let Some((&block, _)) = self.blocks.get_index(next) {
+        while let Some(&(block, _)) = self.blocks.entries().get(next) {
             next += 1;
             for predecessor in cfg.predecessors(block).filter(|&block| cfg.is_reachable(block)) {
-                self.blocks.entry(predecessor).or_default().is_live_out = true;
+                self.blocks.entry(predecessor).is_live_out = true;
             }
         }
     }
 
     /// The blocks that the range touches, starting with that of the definition.
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block> {
-        self.blocks.keys().copied()
+        self.blocks.entries().iter().map(|entry| entry.0)
+    }
+
+    /// The blocks in reverse postorder, each with its position in [`blocks`](Self::blocks).
+    /// The definition must be reachable.
+    pub fn blocks_in_order(&self, cfg: &Cfg) -> SmallVec<[(usize, Block); 8]> {
+        if self.blocks.is_dense() {
+            let with_position = |&block| Some((self.blocks.position(block)?, block));
+            return cfg.reverse_postorder().iter().filter_map(with_position).collect();
+        }
+        let mut blocks: SmallVec<_> = self.blocks().enumerate().collect();
+        blocks.sort_unstable_by_key(|&(_, block)| cfg.rank(block));
+        blocks
     }
 
     /// The position in [`blocks`](Self::blocks) of a block at whose top the value is needed.
     pub fn live_in_position(&self, block: Block) -> Option<usize> {
-        self.blocks.get_index_of(&block).filter(|&position| position > 0)
+        self.blocks.position(block).filter(|&position| position > 0)
     }
 
     /// Whether the value is needed at the top of a block.
     pub fn is_live_in(&self, block: Block) -> bool {
-        block != self.first_block && self.blocks.contains_key(&block)
+        block != self.first_block && self.blocks.position(block).is_some()
     }
 
     /// Whether the value is needed in some successor of a block.
     pub fn is_live_out(&self, block: Block) -> bool {
-        self.blocks.get(&block).is_some_and(|liveness| liveness.is_live_out)
+        self.blocks.get(block).is_some_and(|liveness| liveness.is_live_out)
     }
 
     /// Whether the value exists just after an instruction, and is needed later.
     pub fn is_live_after(&self, function: &Function, inst: InstId) -> bool {
         let block = function.block_of(inst);
-        let Some(liveness) = self.blocks.get(&block) else { return false };
+        let Some(liveness) = self.blocks.get(block) else { return false };
         if block == self.first_block && self.first_inst.is_some_and(|first| function.precedes(inst, first)) {
             return false;
         }
@@ -141,17 +146,17 @@ impl LiveRange {
     /// The users after which the value is dead. An instruction that nothing uses is its own last user.
     pub fn last_users(&self) -> impl Iterator<Item = InstId> {
         self.blocks
-            .values()
-            .filter(|liveness| !liveness.is_live_out)
-            .filter_map(|liveness| liveness.last_user)
+            .entries()
+            .iter()
+            .filter_map(|(_, liveness)| liveness.last_user.filter(|_| !liveness.is_live_out))
     }
 
     /// The edges on which the value dies without a use. Each path leaves the range at one of these or
     /// at one of the [`last_users`](Self::last_users).
     pub fn exit_edges(&self, function: &Function) -> impl Iterator<Item = Edge> {
-        let live_out = self.blocks.iter().filter(|(_, liveness)| liveness.is_live_out);
+        let live_out = self.blocks.entries().iter().filter(|(_, liveness)| liveness.is_live_out);
         live_out
-            .filter_map(|(&block, _)| function.terminator(block))
+            .filter_map(|&(block, _)| function.terminator(block))
             .flat_map(|terminator| Edge::leaving(function, terminator))
             .filter(|edge| !self.is_live_in(edge.target(function)))
     }

@@ -42,7 +42,10 @@ struct AsyncLets {
 
 impl Analysis for AsyncLets {
     fn compute(function: &Function, facts: &Facts) -> Self {
-        let all: Vec<_> = function.insts().filter_map(|inst| AsyncLet::ending_at(function, inst)).collect();
+        let all: Vec<_> = function
+            .insts_of([Opcode::Builtin])
+            .filter_map(|inst| AsyncLet::ending_at(function, inst))
+            .collect();
         let mut task_allocations = Vec::new();
         if !all.is_empty() {
             task_allocations
@@ -70,7 +73,7 @@ pub fn crossed_async_let(
     alloc: InstId,
     range: &LiveRange,
 ) -> Option<InstId> {
-    let found = facts.get::<AsyncLets>(function);
+    let found = function.may_hold(&[Opcode::Builtin]).then(|| facts.get::<AsyncLets>(function))?;
     let precedes =
         |first, second| facts.get::<Dominators>(function).strictly_dominates(function, first, second);
     // Only what lies under the new allocation is delayed, and what is older than the `async let` may outlast it.
