@@ -1,20 +1,10 @@
 //! Printed SIL as text: its comments, and the names of its values and blocks.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use std::ops::Range;
 
 use crate::analysis::ModuleFacts;
 use crate::ir::{Block, Function, Value};
-use crate::text::{FunctionPrinter, PrintOptions};
-
-/// A value, a block, a comment, or else a string or a raw identifier, in which those are only text.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern =
-        r#"(?<name>%[0-9]+|(?:^| )bb[0-9]+(?-u:\b))|(?<comment>(?:^| )// .*)|"(?:\\.|[^"\\])*"|`[^`]*`"#;
-    Regex::new(pattern).expect("the pattern is valid")
-});
+use crate::text::{FunctionPrinter, PrintOptions, skip_string};
 
 /// A printed function, and what its numbers stood for. Ids outlive edits, and numbers do not.
 pub struct Listing {
@@ -43,22 +33,56 @@ pub fn is_code(line: &str) -> bool {
 }
 
 pub fn without_comment(line: &str) -> &str {
-    let comment = TOKEN.captures_iter(line).find_map(|token| token.name("comment"));
-    line[..comment.map_or(line.len(), |comment| comment.start())].trim_end()
+    let comment = tokens(line).find(|token| line[token.start..].starts_with('/'));
+    line[..comment.map_or(line.len(), |comment| comment.start)].trim_end()
 }
 
 /// Each `%N` and `bbN` in a line of code.
 pub fn names(line: &str) -> impl Iterator<Item = &str> {
-    TOKEN.captures_iter(line).filter_map(|token| Some(token.name("name")?.as_str().trim_start()))
+    name_ranges(line).map(|name| &line[name])
 }
 
 /// A line of code with each `%N` and `bbN` replaced by what `new_name` gives, if anything.
-pub fn rename(line: &str, mut new_name: impl FnMut(&str) -> Option<String>) -> Cow<'_, str> {
-    TOKEN.replace_all(line, |token: &Captures| {
-        let name = token.name("name").map(|name| name.as_str().trim_start());
-        match name.and_then(|name| Some((name, new_name(name)?))) {
-            Some((old, new)) => token[0].replace(old, &new),
-            None => token[0].to_owned(),
+pub fn rename<N: AsRef<str>>(line: &str, mut new_name: impl FnMut(&str) -> Option<N>) -> String {
+    let (mut renamed, mut copied) = (String::with_capacity(line.len()), 0);
+    for name in name_ranges(line) {
+        if let Some(new) = new_name(&line[name.clone()]) {
+            renamed.extend([&line[copied..name.start], new.as_ref()]);
+            copied = name.end;
         }
+    }
+    renamed + &line[copied..]
+}
+
+fn name_ranges(line: &str) -> impl Iterator<Item = Range<usize>> {
+    tokens(line).filter(|token| line[token.start..].starts_with(['%', 'b']))
+}
+
+/// The values, blocks and comment of a line, and its strings and raw identifiers, in which those are only text.
+fn tokens(line: &str) -> impl Iterator<Item = Range<usize>> {
+    let (text, mut next) = (line.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let token = (next..text.len()).find_map(|start| Some(start..token_end(text, start)?))?;
+        next = token.end;
+        Some(token)
     })
+}
+
+#[inline]
+fn token_end(text: &[u8], start: usize) -> Option<usize> {
+    let starts_word = || matches!(text[..start], [] | [.., b' ']);
+    let after_digits = |at: usize| {
+        let count = text[at..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then_some(at + count)
+    };
+    let ends_word =
+        |&end: &usize| text.get(end).is_none_or(|&next| !next.is_ascii_alphanumeric() && next != b'_');
+    match text[start..] {
+        [b'%', ..] => after_digits(start + 1),
+        [b'b', b'b', ..] if starts_word() => after_digits(start + 2).filter(ends_word),
+        [b'/', b'/', b' ', ..] if starts_word() => Some(text.len()),
+        [b'"', ..] => skip_string(text, start),
+        [b'`', ..] => Some(start + 2 + memchr::memchr(b'`', &text[start + 1..])?),
+        _ => None,
+    }
 }

@@ -5,15 +5,13 @@ mod read;
 pub mod swift;
 
 pub use print::{FunctionPrinter, PrintOptions, module_to_string, print_module};
+pub(crate) use read::skip_string;
 pub use read::{ReadError, ReadOptions, ReadPath, decode, read, read_one};
 
 use crate::ir::WrittenType;
 use crate::ir::types::Type;
 
-pub use crate::ir::types::MAX_NESTING;
-
-/// The stack that a thread needs for input nested [`MAX_NESTING`] deep. Only what is used is ever touched.
-pub const STACK_SIZE: usize = 1 << 30;
+pub use crate::ir::types::{MAX_NESTING, STACK_SIZE};
 
 impl WrittenType {
     /// The type spelled `text`, which has no `$`.

@@ -1,12 +1,13 @@
 //! The declarations of other files, which all the modules of a run share.
 
 use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustc_hash::FxHashMap;
 
 use super::library;
-use crate::ir::types::Declarations;
+use crate::ir::types::{Declarations, STACK_SIZE};
 use crate::ir::{LazyDeclarations, Symbol};
 
 /// What an imported file turns out to hold.
@@ -62,8 +63,26 @@ struct Index {
 }
 
 impl Imports {
+    /// The pool's threads may all be waiting for the index, so this starts its own.
+    fn load_all(&self) {
+        let next = AtomicUsize::new(0);
+        let load = || {
+            while let Some(Import(file)) = self.0.files.get(next.fetch_add(1, Ordering::Relaxed)) {
+                LazyLock::force(&file.declarations);
+            }
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..rayon::current_num_threads().min(self.0.files.len()) {
+                // If no thread can be started, this one loads them all.
+                _ = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, load);
+            }
+            load();
+        });
+    }
+
     fn index(&self) -> &Index {
         self.0.index.get_or_init(|| {
+            self.load_all();
             let mut index = Index::default();
             for (position, Import(file)) in self.0.files.iter().enumerate() {
                 let declarations: &Declarations = &file.declarations;

@@ -76,7 +76,7 @@ fn add_old_names<Id: Copy + Eq + Hash>(
 fn code(listing: &Listing, names: &Names) -> String {
     let mut text = String::new();
     for line in listing.text.lines().map(listing::without_comment).filter(|line| !line.is_empty()) {
-        let new_name = |name: &str| names.get(name).filter(|_| listing::is_code(line)).cloned();
+        let new_name = |name: &str| names.get(name).filter(|_| listing::is_code(line));
         text.extend([&listing::rename(line, new_name), "\n"]);
     }
     text

@@ -59,17 +59,23 @@ impl<'s> Tracer<'s> {
         }
         let earlier = self.look(module, facts);
         let prints_all = self.settings.print_after.contains(&pass.name);
-        for (run, function, listing) in self.followed(runs, module) {
+        let (settings, color) = (self.settings, console.color);
+        let describe = |&(run, function, listing): &(usize, &Function, &Listing)| {
             let old = earlier.get(&function.name());
             let is_changed = old.is_none_or(|old| old.text != listing.text);
-            if prints_all || (is_changed && self.settings.print_changed) {
-                console.say(&with_banner("after", run, pass, listing));
+            let mut text = String::new();
+            if prints_all || (is_changed && settings.print_changed) {
+                text = with_banner("after", run, pass, listing);
             }
-            if is_changed && self.settings.print_diff {
+            if is_changed && settings.print_diff {
                 let title = format!("#{run} {}: {}", pass.name, function.header().readable_name());
-                console.say(&diff::render(&title, old, listing, console.color));
+                text += &diff::render(&title, old, listing, color);
             }
-        }
+            text
+        };
+        let texts: Vec<_> =
+            self.followed(runs, module).collect::<Vec<_>>().par_iter().map(describe).collect();
+        texts.iter().for_each(|text| console.say(text));
         for name in
             earlier.keys().filter(|name| self.settings.print_diff && !self.listings.contains_key(*name))
         {

@@ -141,7 +141,7 @@ fn check_function(declaration: &str, body: &[&str]) -> Vec<String> {
         Some(if variable == next { format!("[[V{variable}:%[0-9]+]]") } else { format!("[[V{variable}]]") })
     };
     let pattern = |line: &&str| match line {
-        _ if is_code(line) => listing::rename(&escape(without_comment(line)), &mut capture).into_owned(),
+        _ if is_code(line) => listing::rename(&escape(without_comment(line)), &mut capture),
         _ if line.starts_with("//") => String::new(),
         _ => escape(line),
     };

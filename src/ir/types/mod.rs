@@ -23,5 +23,8 @@ pub use ty::{BoxField, BoxType, Element, MetatypeRepr, Nominal, Origin, Type, Ty
 /// How deeply brackets and arrows may nest in the text. Work on a type recurses on its depth.
 pub const MAX_NESTING: usize = 20_000;
 
+/// The stack that a thread needs for input nested [`MAX_NESTING`] deep. Only what is used is ever touched.
+pub const STACK_SIZE: usize = 1 << 30;
+
 /// The greatest [`Type::depth`], in which an attribute is a level too.
 pub const MAX_TYPE_DEPTH: usize = 2 * MAX_NESTING + 2;

@@ -29,6 +29,7 @@ mod type_syntax;
 pub use error::ReadError;
 pub use input::decode;
 pub use item::ReadPath;
+pub(crate) use scan::skip_string;
 
 use crate::ir::Module;
 use crate::typing::TypeOptions;

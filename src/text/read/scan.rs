@@ -66,7 +66,7 @@ pub(super) fn line_end(text: &[u8], at: usize) -> usize {
 }
 
 /// Past the string literal that opens at `at`.
-pub(super) fn skip_string(text: &[u8], mut at: usize) -> Option<usize> {
+pub(crate) fn skip_string(text: &[u8], mut at: usize) -> Option<usize> {
     if text[at..].starts_with(b"\"\"\"") {
         return Some(at + 6 + memmem::find(&text[at + 3..], b"\"\"\"")?);
     }
