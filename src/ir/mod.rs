@@ -5,7 +5,7 @@ mod entities;
 mod form;
 mod function;
 mod header;
-pub mod intern;
+pub(crate) mod intern;
 mod location;
 mod module;
 pub mod opcode;

@@ -76,3 +76,19 @@ fn an_endless_loop_may_leak_only_what_is_older() {
     assert!(regions.may_abandon_after(function, blocks[5], blocks[5]));
     assert!(!regions.may_abandon_after(function, blocks[4], blocks[4]));
 }
+
+#[test]
+fn short_and_long_ranges_in_a_large_function_hold_their_own_blocks_in_order() {
+    let chain: String = (0..1000).map(|at| format!("  br b{at}\nb{at}:\n")).collect();
+    let module = text::read_one(&format!("sil @f : $() -> () {{\n{chain}  unreachable\n}}")).unwrap();
+    let function = &module.functions()[0];
+    let ((blocks, insts), cfg) = (parts(function), Cfg::new(function));
+    for last in [100, 110, 150, 170, 1000] {
+        let range = LiveRange::from_inst(function, &cfg, insts[100], [insts[last]]);
+        let live_in: Vec<_> = blocks.iter().copied().filter(|&block| range.is_live_in(block)).collect();
+        assert_eq!(live_in, blocks[101..=last]);
+        let found: Vec<_> = range.blocks().collect();
+        let in_order: Vec<_> = range.blocks_in_order(&cfg).iter().map(|&(at, block)| (found[at], block)).collect();
+        assert_eq!(in_order, blocks[100..=last].iter().map(|&block| (block, block)).collect::<Vec<_>>());
+    }
+}

@@ -187,3 +187,33 @@ fn brackets_past_the_limit_are_refused() {
     let source = in_function(&format!("  odd {}{}", "(".repeat(depth), ")".repeat(depth)));
     assert!(error_in(&source).contains("nested more than"));
 }
+
+#[test]
+fn long_lists_read_the_same_with_and_without_the_caches() {
+    for count in [4, 5, 40, 300] {
+        let list = |item: &dyn Fn(usize) -> String| (0..count).map(item).collect::<Vec<_>>().join(", ");
+        let (values, types) = (list(&|at| format!("%v{at}")), list(&|_| "Int".into()));
+        let operands = list(&|at| format!("%v{at} : $Int"));
+        let cases = list(&|at| format!("case %v{at}: arm{at}"));
+        let arms: String = (0..count).map(|at| format!("arm{at}:\n  unreachable\n")).collect();
+        let body = format!(
+            "entry(%all : $({types})):\n  ({values}) = destructure_tuple %all : $({types})\n  br next({operands})\n\
+             next({}):\n  %t = tuple ({operands})\n  switch_value %p0 : $Int, {cases}, default arm0\n{arms}",
+            list(&|at| format!("%p{at} : $Int")),
+        );
+        let printed = reprint(&in_function(&body), PrintOptions::default()).unwrap();
+        assert!(printed.contains(&format!("case %{count}: bb{}, default bb2", count + 1)), "{printed}");
+        assert!(error_in(&in_function(&body.replace(", default arm0", ", default arm0)"))).contains("expected"));
+    }
+    let unbalanced = format!("  odd (a{})))", ", (a".repeat(200));
+    assert!(error_in(&in_function(&unbalanced)).contains("expected"));
+}
+
+#[test]
+fn names_that_only_look_like_one_number_stay_apart() {
+    let names = ["7", "07", "70000007", "700000007", "7_", "a_name_of_just_16", "a_name_of_just_16_", "größe"];
+    let mut body: String = names.map(|name| format!("  %{name} = tuple ()\n")).concat();
+    body += &format!("  odd {}\n  unreachable", names.map(|name| format!("%{name}")).join(", "));
+    let printed = reprint(&in_function(&body), PrintOptions::default()).unwrap();
+    assert!(printed.contains("odd %0, %1, %2, %3, %4, %5, %6, %7 "), "{printed}");
+}

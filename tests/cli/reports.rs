@@ -128,3 +128,14 @@ fn a_report_that_cannot_be_written_leaves_the_output_as_it_was() {
     sandbox.fail("bad.sil -stats-json stats.json");
     assert_eq!((sandbox.read("two.sil"), sandbox.list("")), (text, files));
 }
+
+#[test]
+fn an_error_in_a_later_module_still_quotes_its_line() {
+    let module = |body| format!("sil_stage canonical\nsil @f : $() -> () {{\n{body}\n}}\n");
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "two.sil",
+        &(module("  unreachable") + &module("  cond_br undef, bb1, bb1\nbb1:\n  unreachable")),
+    );
+    assert_has(&sandbox.fail("two.sil -dce").err, &["two.sil:7:3", "cond_br undef, bb1, bb1"]);
+}
