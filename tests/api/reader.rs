@@ -144,6 +144,18 @@ fn text_that_touches_a_type_or_a_string_reads_the_same_with_and_without_the_cach
 }
 
 #[test]
+fn a_type_may_go_on_after_a_line_that_ends_in_an_ampersand() {
+    let printed = reprint(&in_function("  %0 = alloc_stack $any P &\n    Q\n  unreachable"), PrintOptions::default());
+    assert!(printed.unwrap().contains("alloc_stack $any P & Q\n"));
+}
+
+#[test]
+fn only_numbered_labels_are_targets_of_an_unknown_instruction() {
+    let printed = reprint(&in_function("  switch_novel left, bb7\nbb7:\n  unreachable"), PrintOptions::default());
+    assert!(printed.unwrap().contains("switch_novel left, bb1"));
+}
+
+#[test]
 fn errors_point_at_their_cause() {
     for (body, expected) in [
         ("bb0:\n  return %7 : $()", "3:10: use of undefined value '%7'"),

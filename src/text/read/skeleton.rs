@@ -150,7 +150,8 @@ fn lex_whole(entry: Rule, skeleton: &str) -> Option<Vec<Lexeme>> {
     }
     let lexemes = lex(entry, skeleton, 0).ok()?;
     let is_label = lexemes.first()?.rule == Rule::label_name;
-    let rest = &skeleton[lexemes.last()?.end..];
+    // A mark at the end, such as `&`, may carry a type on to the next line.
+    let rest = &skeleton[lexemes.last().filter(|last| last.rule != Rule::mark)?.end..];
     (if is_label { matches!(rest, ":" | "):") } else { rest.is_empty() }).then_some(lexemes)
 }
 

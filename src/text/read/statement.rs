@@ -163,8 +163,7 @@ pub(super) fn tokens(source: &str, lexemes: &[Lexeme], opcode: Opcode, blocks: &
 
 /// In a terminator, a label is the word that ends a clause, but for its arguments and profile count.
 fn names_block(opcode: Opcode, previous: &str, word: &str, next: Option<&str>) -> bool {
-    let is_numbered =
-        || word.strip_prefix("bb").is_some_and(|number| number.parse::<u32>().is_ok() || number == "_");
+    let is_numbered = || word.strip_prefix("bb").is_some_and(|number| number.parse::<u32>().is_ok());
     let can_branch = (opcode.is_terminator() && !opcode.has(Traits::EXITS))
         || (opcode == Opcode::Unknown && is_numbered());
     can_branch && previous != "!" && matches!(next, None | Some("," | "(" | "!"))
