@@ -156,6 +156,14 @@ fn only_numbered_labels_are_targets_of_an_unknown_instruction() {
 }
 
 #[test]
+fn a_comment_after_an_instruction_names_no_callee_and_a_scope_ends_at_its_brace() {
+    let body = "  odd // function_ref other\n  %1 = function_ref @f : $() -> ()\n  unreachable";
+    assert!(!reprint(&in_function(body), PrintOptions::default()).unwrap().contains("other"));
+    let scope = "sil_scope 1 {\n  parent @f : $() -> ()\n}\n@frozen struct S {}\n";
+    assert!(reprint(scope, PrintOptions::default()).unwrap().contains("}\n@frozen struct S"));
+}
+
+#[test]
 fn errors_point_at_their_cause() {
     for (body, expected) in [
         ("bb0:\n  return %7 : $()", "3:10: use of undefined value '%7'"),

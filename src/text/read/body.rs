@@ -99,7 +99,10 @@ fn read_statement<'s>(
         }
     };
     let (rest, line_end) = (skip_blanks(text, end), line_end(text, end));
-    names.comment = if text[rest..].starts_with(b"//") { rest + 2 } else { line_end }..line_end;
+    names.comment = line_end..line_end;
+    if text[rest..].starts_with(b"//") {
+        (names.comment.start, end) = (rest + 2, line_end);
+    }
     add_notes(&mut location, source, &names);
     assembler.add(&statement, &names, location.as_ref(), start)?;
     Ok(end)

@@ -127,7 +127,7 @@ pub(super) fn read_scope(source: &str, span: Range<usize>, path: ReadPath) -> Re
     let cached = |cache: &mut LineCache| Some(pieces(line, cache.skeletons.lex(Rule::statement, line)?));
     let pieces = match (path == ReadPath::Cached).then(|| CACHE.with_borrow_mut(cached)).flatten() {
         Some(pieces) => pieces,
-        None => pieces(source, &lex_plainly(Rule::statement, source, span.start)?),
+        None => pieces(source, &lex_plainly(Rule::statement, &source[..span.end], span.start)?),
     };
     let form =
         "expected 'sil_scope N { [loc \"file\":line:column] parent N|@function : $Type [inlined_at N] }'";
