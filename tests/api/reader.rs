@@ -139,6 +139,7 @@ bb2:                                              // Preds: bb0
 #[test]
 fn text_that_touches_a_type_or_a_string_reads_the_same_with_and_without_the_caches() {
     assert!(reprint(&in_function("  novel $Array<Int>x, $Pack{Int}y"), PrintOptions::default()).is_ok());
+    assert!(reprint(&in_function("  novel $(Int) ->$@owned Int"), PrintOptions::default()).is_ok());
     assert!(error_in("sil @f\":\"g : $() -> ()\n").contains("expected"));
     assert!(error_in(&in_function("  novel$@convention(thin) () -> ()")).contains("expected the end"));
 }
@@ -178,6 +179,7 @@ fn errors_point_at_their_cause() {
         ("  strong_retain", "2:16: expected a value in 'strong_retain', found the end of the line"),
         ("  %größe = load undef : $*Int, undef", "2:32: expected the end of the instruction in 'load'"),
         ("  unreachable\n0(%0 : $Int):\n  unreachable", "3:3: expected the end"),
+        ("bb0:, scope 4\n  unreachable", "2:5: expected the end"),
         ("  cond_br undef, bb0", "2:21: expected a block in 'cond_br'"),
         ("  %0 = tuple (undef : $Int]", "2:27: expected ')' or ','"),
         ("  %0 = metatype $Array<,>\n  unreachable", "2:24: malformed type"),

@@ -59,7 +59,8 @@ impl LineCache {
             Ok(found) => found.into_mut(),
             Err(absent) => learn(absent.into_table(), skeletons, hash, key, length, callee_name)?,
         };
-        known.model.has_places_for(names).then_some(Line {
+        let is_misplaced = location.is_some() && matches!(known.statement, Statement::Label(_));
+        (known.model.has_places_for(names) && !is_misplaced).then_some(Line {
             statement: &known.statement,
             names,
             location,

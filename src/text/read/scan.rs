@@ -155,6 +155,7 @@ pub(super) fn skip_type(text: &[u8], mut at: usize) -> Option<usize> {
         at = match text[next..] {
             [b' ', b'-', b'>', b' ', ..] => next + 4,
             [b' ', b'&', b' ', ..] => next + 3,
+            [b' ', ..] if matches!(text.get(skip_blanks(text, next)), Some(b'-' | b'&')) => return None,
             _ if next != at => return None,
             _ => break,
         };
