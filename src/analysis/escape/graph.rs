@@ -17,8 +17,8 @@ const MAX_HOPS: usize = 200;
 
 #[derive(Clone, Copy)]
 struct Edge {
-    from: usize,
-    to: usize,
+    from: u32,
+    to: u32,
     via: Option<InstId>,
 }
 
@@ -33,6 +33,7 @@ struct Verdict {
 struct Node {
     state: State,
     sibling: Option<u32>,
+    verdict: Option<u32>,
 }
 
 /// Tells whether values escape their function.
@@ -42,8 +43,10 @@ struct Node {
 pub struct EscapeGraph<'a> {
     flow: Flow<'a>,
     nodes: Vec<Node>,
-    /// One for each node that has been expanded.
-    verdicts: Vec<Option<Verdict>>,
+    /// How many of the nodes have been expanded.
+    expanded: usize,
+    /// Those of the nodes that escape.
+    verdicts: Vec<Verdict>,
     /// The newest node of each value.
     newest: Table<Value, Option<u32>>,
 }
@@ -52,7 +55,7 @@ impl<'a> EscapeGraph<'a> {
     /// An empty graph, which grows with the questions.
     pub fn new(function: &'a Function, facts: &'a Facts<'a>) -> Self {
         let (nodes, verdicts, newest) = Default::default();
-        Self { flow: Flow::new(function, facts), nodes, verdicts, newest }
+        Self { flow: Flow::new(function, facts), nodes, expanded: 0, verdicts, newest }
     }
 
     /// How a reference can get out of the function, or `None` if it can't.
@@ -63,9 +66,10 @@ impl<'a> EscapeGraph<'a> {
     /// The way that a reference takes out of the function, or `None` if there is none.
     pub fn trail(&mut self, value: Value) -> Option<Trail> {
         let first = self.verdict(value)?;
-        let mut edges = std::iter::successors(first.edge, |edge| self.verdicts[edge.to]?.edge);
-        let hop =
-            |edge: Edge| Some(Hop { inst: edge.via?, direction: self.nodes[edge.from].state.direction });
+        let mut edges = std::iter::successors(first.edge, |edge| self.verdict_of(edge.to)?.edge);
+        let hop = |edge: Edge| {
+            Some(Hop { inst: edge.via?, direction: self.nodes[edge.from as usize].state.direction })
+        };
         let hops = edges.by_ref().take(MAX_HOPS).filter_map(hop).collect();
         Some(Trail { hops, is_cut_short: edges.next().is_some(), escape: first.escape })
     }
@@ -74,10 +78,19 @@ impl<'a> EscapeGraph<'a> {
         let start = self.intern(State { value, direction: Direction::Up, path: EscapePath::default() });
         let edges = self.expand_new_states();
         self.spread_escapes(edges);
-        self.verdicts[start]
+        self.verdict_of(start)
     }
 
-    fn intern(&mut self, mut state: State) -> usize {
+    fn verdict_of(&self, node: u32) -> Option<Verdict> {
+        self.nodes[node as usize].verdict.map(|index| self.verdicts[index as usize])
+    }
+
+    fn mark_escaping(&mut self, node: u32, verdict: Verdict) {
+        self.nodes[node as usize].verdict = Some(self.verdicts.len() as u32);
+        self.verdicts.push(verdict);
+    }
+
+    fn intern(&mut self, mut state: State) -> u32 {
         state.path.projection = state.path.projection.limited_to(MAX_DEPTH);
         let count = match self.find(state) {
             Ok(known) => return known,
@@ -91,29 +104,31 @@ impl<'a> EscapeGraph<'a> {
             }
         }
         let sibling = self.newest[state.value].replace(self.nodes.len() as u32);
-        self.nodes.push(Node { state, sibling });
-        self.nodes.len() - 1
+        self.nodes.push(Node { state, sibling, verdict: None });
+        self.nodes.len() as u32 - 1
     }
 
     /// The node of a state, or else how many others its value has.
-    fn find(&self, state: State) -> Result<usize, usize> {
+    fn find(&self, state: State) -> Result<u32, usize> {
         let node = |index: &u32| &self.nodes[*index as usize];
         let mut count = 0;
         let mut siblings = std::iter::successors(self.newest[state.value], |index| node(index).sibling)
             .inspect(|_| count += 1);
         let found = siblings.find(|index| node(index).state == state);
-        found.map(|index| index as usize).ok_or(count)
+        found.ok_or(count)
     }
 
-    /// Expands the states that have no verdict yet, and returns the edges that leave them.
+    /// Expands the states that are new, and returns the edges that leave them.
     fn expand_new_states(&mut self) -> Vec<Edge> {
         let (mut edges, mut successors) = (Vec::new(), Vec::new());
-        while let Some(&Node { state, .. }) = self.nodes.get(self.verdicts.len()) {
-            let from = self.verdicts.len();
+        while let Some(&Node { state, .. }) = self.nodes.get(self.expanded) {
+            let from = self.expanded as u32;
+            self.expanded += 1;
             successors.clear();
             let (_, outcome) = Rules::expand(&self.flow, &mut (), state, &mut successors);
-            self.verdicts.push(outcome.err().map(|escape| Verdict { escape, edge: None }));
-            if outcome.is_ok() {
+            if let Err(escape) = outcome {
+                self.mark_escaping(from, Verdict { escape, edge: None });
+            } else {
                 edges.extend(successors.iter().map(|next| Edge {
                     from,
                     to: self.intern(next.state),
@@ -127,15 +142,14 @@ impl<'a> EscapeGraph<'a> {
     /// Marks each state that leads to an escape, breadth first so that trails are short.
     fn spread_escapes(&mut self, mut edges: Vec<Edge>) {
         let mut pending: VecDeque<Edge> =
-            edges.iter().copied().filter(|edge| self.verdicts[edge.to].is_some()).collect();
+            edges.iter().copied().filter(|edge| self.verdict_of(edge.to).is_some()).collect();
         if pending.is_empty() {
             return;
         }
         edges.sort_by_key(|edge| edge.to);
         while let Some(edge) = pending.pop_front() {
-            if self.verdicts[edge.from].is_none() {
-                self.verdicts[edge.from] =
-                    self.verdicts[edge.to].map(|to| Verdict { edge: Some(edge), ..to });
+            if let (None, Some(onward)) = (self.verdict_of(edge.from), self.verdict_of(edge.to)) {
+                self.mark_escaping(edge.from, Verdict { edge: Some(edge), ..onward });
                 let incoming = &edges[edges.partition_point(|other| other.to < edge.from)..];
                 pending.extend(incoming.iter().take_while(|other| other.to == edge.from));
             }
