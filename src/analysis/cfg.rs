@@ -23,13 +23,16 @@ impl Cfg {
         for _ in 0..count {
             graph.add_node(());
         }
+        // Fetched in one sweep, since the walks below would wait for memory at each block of a large function.
+        let successors: SmallVec<[&[Block]; 16]> =
+            (0..count).map(|index| function.successors(Block::new(index))).collect();
         // petgraph lists a node's edges newest first.
         for block in function.blocks_reversed() {
-            for &successor in function.successors(block).iter().rev() {
+            for &successor in successors[block.index()].iter().rev() {
                 graph.add_edge(Self::node(block), Self::node(successor), ());
             }
         }
-        let mut reverse_postorder = postorder(function);
+        let mut reverse_postorder = postorder(function, &successors);
         reverse_postorder.reverse();
         let mut rank = Table::filled(None, count);
         for (index, &block) in reverse_postorder.iter().enumerate() {
@@ -86,19 +89,19 @@ impl Cfg {
 }
 
 /// Depth first, taking successors in order. petgraph's walker pushes a node once for each edge instead.
-fn postorder(function: &Function) -> Vec<Block> {
+fn postorder(function: &Function, targets: &[&[Block]]) -> Vec<Block> {
     let mut seen = Table::filled(false, function.block_capacity());
     let mut order = Vec::with_capacity(function.block_capacity());
     let mut path = SmallVec::<[_; 16]>::new();
     if let Some(entry) = function.entry() {
         seen[entry] = true;
-        path.push((entry, function.successors(entry).iter()));
+        path.push((entry, targets[entry.index()].iter()));
     }
     while let Some((block, successors)) = path.last_mut() {
         match successors.find(|&&successor| !seen[successor]) {
             Some(&next) => {
                 seen[next] = true;
-                path.push((next, function.successors(next).iter()));
+                path.push((next, targets[next.index()].iter()));
             }
             None => {
                 order.push(*block);

@@ -1,8 +1,10 @@
 //! Creating instructions. Their result types are inferred when someone asks.
 
+use std::cell::RefCell;
 use std::sync::OnceLock;
 
-use crate::ir::intern::Cache;
+use rustc_hash::FxHashMap;
+
 use crate::ir::{
     Block, Form, FormBuilder, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule,
     StoreQualifier, Symbol, Value, WrittenType,
@@ -72,9 +74,14 @@ impl<'f> Builder<'f> {
 
     /// Inserts `%result = OPCODE %operand, #decl`, such as `struct_extract`.
     pub fn project(&mut self, opcode: Opcode, operand: Value, decl: Symbol) -> Value {
-        static FORMS: Cache<(Opcode, Symbol), Form> = Cache::new(1024);
+        thread_local! {
+            static FORMS: RefCell<FxHashMap<(Opcode, Symbol), Form>> = RefCell::default();
+        }
         let build = || Form::build(opcode).operand().comma().decl(decl).finish();
-        self.value(*FORMS.get_or((opcode, decl), build), &[operand])
+        self.value(
+            FORMS.with_borrow_mut(|forms| *forms.entry((opcode, decl)).or_insert_with(build)),
+            &[operand],
+        )
     }
 
     /// Inserts `%result = OPCODE %operand, index`, such as `tuple_extract`.

@@ -190,7 +190,12 @@ impl Lowering<'_> {
             if !count.is_retain && self.types.layout(ty).is_trivial() {
                 continue;
             }
-            let part = field.map_or(whole, |field| builder.field(whole, &field));
+            let part = field.map_or(whole, |field| {
+                let part = builder.field(whole, &field);
+                // This spares looking the field up again by its name.
+                builder.function.type_memo(part).set(Some(ty));
+                part
+            });
             match subject.splits.then(|| separable_fields(self.types, ty)).flatten() {
                 Some(fields) => pending.extend(fields.iter().rev().map(|&field| (part, Some(field)))),
                 None => count.emit(builder, self.types, part, Some(ty)),
