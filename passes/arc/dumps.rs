@@ -118,7 +118,7 @@ pub(super) fn epilogue_of_signature(function: &mut Function, cx: &mut FunctionCo
     *out += &format!("START: sil @{}\n", function.name());
     let results = facts.types.signature().map(|signature| signature.results.clone()).unwrap_or_default();
     if results.iter().any(|result| result.convention == Convention::Owned)
-        && let Some(end) = function.insts().find(|&inst| function.opcode(inst) == Opcode::Return)
+        && let Some(end) = function.insts_of([Opcode::Return]).next()
         && let Some(&returned) = function.operands(end).first()
     {
         let retains = epilogue_retains(function, facts, &identity, returned);

@@ -25,7 +25,7 @@ impl<'a> Checker<'a> {
         Self {
             function,
             facts,
-            ownership: Ownership::new(facts),
+            ownership: Ownership::for_every_value(facts, function),
             signature: facts.types.signature(),
             violations: RefCell::default(),
         }

@@ -22,7 +22,6 @@ pub(super) fn check(checker: &Checker) -> Uses {
     if !has_ownership {
         return uses;
     }
-    checker.ownership.reserve(function);
     for inst in function.insts() {
         for operand in function.operand_uses(inst) {
             let value = function.used_value(operand);

@@ -82,8 +82,9 @@ impl<'a> Ownership<'a> {
         Self { facts, kinds: RefCell::default(), reborrows: OnceCell::new(), last_callee: Cell::new(None) }
     }
 
-    /// Forgets every answer, and makes room for one about each value.
-    pub(crate) fn reserve(&self, function: &Function) {
-        self.kinds.replace(Table::filled(values::Memo::NotAsked, function.value_capacity()));
+    /// As [`new`](Self::new), for a caller that will ask about every value.
+    pub(crate) fn for_every_value(facts: &'a Facts<'a>, function: &Function) -> Self {
+        let count = if function.has_ownership() { function.value_capacity() } else { 0 };
+        Self { kinds: Table::filled(values::Memo::NotAsked, count).into(), ..Self::new(facts) }
     }
 }
