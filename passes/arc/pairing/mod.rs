@@ -23,8 +23,8 @@ pub use round::{Obstacle, Round, View};
 pub use survey::Survey;
 pub use timeline::Moment;
 
-use crate::analysis::refcount::retained_value;
-use crate::ir::{Function, InstId, Opcode};
+use crate::analysis::refcount::{RELEASES, RETAINS, retained_value};
+use crate::ir::{Function, InstId};
 use crate::pipeline::Report;
 
 /// Pairs are judged from the inside out, so more rounds are needed only where pairs cross.
@@ -41,13 +41,12 @@ pub trait Policy {
 
 /// Whether a function has a `strong_retain` or a `retain_value`. One with ownership has none.
 pub fn has_retains(function: &Function) -> bool {
-    !function.has_ownership() && function.holds([Opcode::StrongRetain, Opcode::RetainValue])
+    !function.has_ownership() && function.holds(RETAINS)
 }
 
 /// Whether a function may have a pair, or a retain to explain.
 pub fn has_work(function: &Function, report: &Report) -> bool {
-    has_retains(function)
-        && (report.wants_remarks() || function.holds([Opcode::StrongRelease, Opcode::ReleaseValue]))
+    has_retains(function) && (report.wants_remarks() || function.holds(RELEASES))
 }
 
 /// The retains and releases that can be erased.

@@ -13,15 +13,20 @@ use crate::analysis::calls::first_argument_index;
 use crate::ir::types::Convention;
 use crate::ir::{Definition, Function, InstId, Opcode, Symbol, Use, Value};
 
+/// The instructions that have a [`retained_value`].
+pub const RETAINS: [Opcode; 2] = [Opcode::StrongRetain, Opcode::RetainValue];
+/// The instructions that have a [`released_value`].
+pub const RELEASES: [Opcode; 2] = [Opcode::StrongRelease, Opcode::ReleaseValue];
+
 /// The operand of a `strong_retain` or `retain_value`.
 pub fn retained_value(function: &Function, inst: InstId) -> Option<Value> {
-    let is_retain = matches!(function.opcode(inst), Opcode::StrongRetain | Opcode::RetainValue);
+    let is_retain = RETAINS.contains(&function.opcode(inst));
     function.operands(inst).first().copied().filter(|_| is_retain)
 }
 
 /// The operand of a `strong_release` or `release_value`.
 pub fn released_value(function: &Function, inst: InstId) -> Option<Value> {
-    let is_release = matches!(function.opcode(inst), Opcode::StrongRelease | Opcode::ReleaseValue);
+    let is_release = RELEASES.contains(&function.opcode(inst));
     function.operands(inst).first().copied().filter(|_| is_release)
 }
 
