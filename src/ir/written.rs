@@ -79,6 +79,15 @@ impl WrittenType {
         self.text().starts_with('*')
     }
 
+    /// Whether this spells a function type that is marked with `attribute`. It takes no parsing.
+    pub(crate) fn has_function_attribute(self, attribute: &str) -> bool {
+        // The function's own attributes end where its parameters begin.
+        let words = self.text().as_bytes().split(|&byte| byte == b' ').enumerate();
+        words
+            .take_while(|(index, word)| *index == 0 || !word.starts_with(b"("))
+            .any(|(_, word)| word == attribute.as_bytes())
+    }
+
     /// The local types that the text mentions, in order and with repeats.
     pub fn local_types(self) -> impl Iterator<Item = LocalType> {
         let text = if self.may_have_local_types() { self.text() } else { "" };
@@ -106,7 +115,7 @@ impl WrittenType {
 fn ends_in_type_name(text: &str) -> bool {
     let mut start = text.as_bytes();
     while let [rest @ .., last] = start
-        && (last.is_ascii_alphanumeric() || matches!(last, b'_' | b'.'))
+        && (last.is_ascii_alphanumeric() || matches!(last, b'_' | b'.' | b'$' | 0x80..))
     {
         start = rest;
     }

@@ -1,13 +1,15 @@
 //! The declarations of other files, which all the modules of a run share.
 
 use std::fmt;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::{Arc, LazyLock, OnceLock, mpsc};
 
+use rayon::ThreadPoolBuildError;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::library;
-use crate::ir::types::{Declarations, STACK_SIZE};
+use crate::ir::types::{Declarations, deep_pool};
 use crate::ir::{LazyDeclarations, Symbol};
 
 /// What an imported file turns out to hold.
@@ -26,7 +28,7 @@ impl ImportedFile {
     }
 }
 
-/// A sibling file or an imported module, which is loaded when a name is first looked for in it.
+/// A sibling file or an imported module, which is not loaded until a name is looked for outside the module.
 #[derive(Clone)]
 pub struct Import(Arc<LazyLock<ImportedFile, Load>>);
 
@@ -60,29 +62,35 @@ struct Index {
     declaring: FxHashMap<Box<str>, Vec<usize>>,
     extending: FxHashMap<Box<str>, Vec<usize>>,
     modules: Vec<Symbol>,
+    failure: Option<ThreadPoolBuildError>,
 }
 
 impl Imports {
-    /// The pool's threads may all be waiting for the index, so this starts its own.
-    fn load_all(&self) {
-        let next = AtomicUsize::new(0);
-        let load = || {
-            while let Some(Import(file)) = self.0.files.get(next.fetch_add(1, Ordering::Relaxed)) {
-                LazyLock::force(&file.declarations);
-            }
-        };
-        std::thread::scope(|scope| {
-            for _ in 1..rayon::current_num_threads().min(self.0.files.len()) {
-                // If no thread can be started, this one loads them all.
-                _ = std::thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, load);
-            }
-            load();
+    /// Why the files could not be loaded when a name was looked for. They then declare nothing.
+    pub fn failure(&self) -> Option<&ThreadPoolBuildError> {
+        self.0.index.get()?.failure.as_ref()
+    }
+
+    /// The current pool's threads may all be waiting for the index, so this starts its own.
+    fn load_all(&self) -> Result<(), ThreadPoolBuildError> {
+        let (imports, (done, wait)) = (self.clone(), mpsc::channel());
+        let threads = rayon::current_num_threads().min(self.0.files.len());
+        deep_pool().num_threads(threads).build()?.spawn(move || {
+            let load = |Import(file): &Import| _ = LazyLock::force(&file.declarations);
+            _ = done.send(catch_unwind(AssertUnwindSafe(|| imports.0.files.par_iter().for_each(load))));
         });
+        // Unlike a wait in rayon, this one takes up no other work, which might need the index.
+        if let Ok(Err(panic)) = wait.recv() {
+            resume_unwind(panic);
+        }
+        Ok(())
     }
 
     fn index(&self) -> &Index {
         self.0.index.get_or_init(|| {
-            self.load_all();
+            if let Some(Err(error)) = (!self.0.files.is_empty()).then(|| self.load_all()) {
+                return Index { failure: Some(error), ..Index::default() };
+            }
             let mut index = Index::default();
             for (position, Import(file)) in self.0.files.iter().enumerate() {
                 let declarations: &Declarations = &file.declarations;

@@ -102,6 +102,12 @@ fn a_dropped_comment_takes_its_line_and_trailing_blanks_with_it() {
 }
 
 #[test]
+fn only_a_swift_declaration_goes_on_with_a_mark() {
+    assert!(error_in("sil @f : $@convention(thin) (Int) -> \n").starts_with("1:35: expected"));
+    assert!(read_one("import Builtin\nfunc f()\n// comment\n  -> Int\n").is_ok());
+}
+
+#[test]
 fn a_stream_holds_a_module_for_each_stage_line_or_banner() {
     let modules = read(&[RAW, DEBUG].concat(), &ReadOptions::default()).unwrap();
     assert_eq!(modules.iter().map(|module| module.stage).collect::<Vec<_>>(), [Stage::Raw, Stage::Canonical]);

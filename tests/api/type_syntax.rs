@@ -92,6 +92,17 @@ fn a_malformed_type_is_refused_where_it_goes_wrong() {
 }
 
 #[test]
+fn a_type_that_is_read_in_brackets_is_read_without_them() {
+    let is_read = |ty: &str| read_one(&format!("sil_global @g : ${ty}\n")).is_ok();
+    for ty in ["@_Concurrency.MainActor () -> ()", "() -> @a.b X", "@a(x) ~X", "@a(x) [X]"] {
+        assert!(is_read(&format!("({ty})")) && is_read(ty), "{ty}");
+    }
+    for ty in ["@1a X", "@$a X", "@a.1 X", "@a(x) {var X}", "@a(x) -1", "@a(x) $X"] {
+        assert!(!is_read(&format!("({ty})")), "{ty}");
+    }
+}
+
+#[test]
 fn deep_types_are_read_up_to_the_limit() {
     let check = || {
         let nested =

@@ -1,7 +1,7 @@
 //! Many inputs in one command. `package/sil` holds what Swift 6.0.3 emits for each file of the two
 //! modules beside it, with `-emit-sil -primary-file`.
 
-use crate::sandbox::{Sandbox, TWO_FUNCTIONS, assert_has};
+use crate::sandbox::{Printed, Sandbox, TWO_FUNCTIONS, assert_has};
 
 /// `Slot` is declared in a sibling of `Render.sil`, and its fields' types in the other module.
 #[test]
@@ -19,6 +19,30 @@ fn a_value_is_lowered_only_when_its_siblings_are_given() {
     sandbox.run("sil -lower-aggregate -enable-sil-verify-all -o out");
     assert!(is_lowered(&sandbox.read("out/Render.sil")));
     assert_eq!(sandbox.run("sil/Render.sil -lower-aggregate -I sil").out, sandbox.read("out/Render.sil"));
+}
+
+#[test]
+fn imported_files_are_read_as_people_save_them() {
+    let sandbox = Sandbox::new();
+    let clean = sandbox.run("sil/Render.sil -lower-aggregate -I sil").out;
+    for name in sandbox.list("sil") {
+        let text = sandbox.read(&format!("sil/{name}"));
+        sandbox.write(&format!("saved/{name}"), &format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    }
+    assert_eq!(sandbox.run("sil/Render.sil -lower-aggregate -I saved").out, clean);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn too_little_address_space_is_an_error_and_not_another_result() {
+    let sandbox = Sandbox::new();
+    // The first is too little for the command's own stack, and the second for that of the thread which reads -I.
+    for kilobytes in [900_000, 1_900_000] {
+        let script = format!("ulimit -v {kilobytes}; exec \"$0\" sil/Render.sil -lower-aggregate -I sil -j1");
+        let output = sandbox.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_sil-opt-rs")]).output();
+        let error = Printed::of(output.unwrap(), 1).err;
+        assert!(error.contains("cannot start threads") && !error.contains("panicked"), "{error}");
+    }
 }
 
 #[test]

@@ -192,8 +192,7 @@ impl Lowering<'_> {
             }
             let part = field.map_or(whole, |field| {
                 let part = builder.field(whole, &field);
-                // This spares looking the field up again by its name.
-                builder.function.type_memo(part).set(Some(ty));
+                self.types.note_projection(builder.function, part, ty);
                 part
             });
             match subject.splits.then(|| separable_fields(self.types, ty)).flatten() {

@@ -102,13 +102,7 @@ pub fn may_suspend(function: &Function, inst: InstId) -> bool {
     let Some(call) = function.apply_site(inst).filter(|site| site.is_call()) else {
         return function.opcode(inst).has(Traits::SUSPENDS);
     };
-    // The function's own attributes end where its parameters begin.
-    call.callee_type().is_none_or(|ty| {
-        let words = ty.text().as_bytes().split(|&byte| byte == b' ').enumerate();
-        words
-            .take_while(|(index, word)| *index == 0 || !word.starts_with(b"("))
-            .any(|(_, word)| word == b"@async")
-    })
+    call.callee_type().is_none_or(|ty| ty.has_function_attribute("@async"))
 }
 
 /// Whether an instruction may give up a reference, and so run any deinitializer.

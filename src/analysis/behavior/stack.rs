@@ -25,12 +25,13 @@ pub fn may_touch_stack(opcode: Opcode) -> bool {
 pub fn allocates_stack(function: &Function, inst: InstId) -> bool {
     let form = function.form(inst);
     match function.opcode(inst) {
+        opcode if !may_touch_stack(opcode) => false,
         Opcode::AllocRef | Opcode::AllocRefDynamic => form.has_attribute("stack"),
         // With ownership, the closure is a value that a `destroy_value` ends.
         Opcode::PartialApply => !function.has_ownership() && is_on_stack_closure(function, inst),
-        Opcode::BeginApply => form.types().next_back().is_some_and(|callee| {
-            callee.text().split(" (").next().is_some_and(|attributes| attributes.contains("@yield_once_2"))
-        }),
+        Opcode::BeginApply => {
+            form.types().next_back().is_some_and(|callee| callee.has_function_attribute("@yield_once_2"))
+        }
         Opcode::Builtin => Builtin::of(function, inst)
             .is_some_and(|builtin| matches!(builtin.base, "stackAlloc" | "unprotectedStackAlloc")),
         opcode => opcode.has(Traits::PUSHES),

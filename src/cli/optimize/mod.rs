@@ -13,7 +13,7 @@ use super::console::Console;
 use super::report::{self, FileReport};
 use super::settings::Settings;
 use super::source::{STANDARD_STREAM, Source};
-use super::{debug, output, progress};
+use super::{NO_THREADS, debug, output, progress};
 use crate::analysis::ModuleFacts;
 use crate::ir::Module;
 use crate::text;
@@ -142,6 +142,9 @@ fn process(
             debug::sort(module);
         }
         facts.push(own_facts);
+    }
+    if let Some(error) = types.imports.failure() {
+        bail!("{}: {NO_THREADS}: {error}", input.source.name);
     }
     debug::warn_of_unmatched_names(&input.modules, settings, is_batch, console);
     let mut parts = input.modules.iter().zip(&facts);

@@ -20,7 +20,7 @@ use execute::Manner;
 
 /// Runs one test file, as `sil-opt-rs test` does.
 pub fn run_file(path: &Path) -> Result<TestResult> {
-    Ok(super::deep_pool()
+    Ok(crate::ir::types::deep_pool()
         .build()
         .context(super::NO_THREADS)?
         .install(|| execute::run(path, Manner::default())))

@@ -26,5 +26,10 @@ pub const MAX_NESTING: usize = 20_000;
 /// The stack that a thread needs for input nested [`MAX_NESTING`] deep. Only what is used is ever touched.
 pub const STACK_SIZE: usize = 1 << 30;
 
+/// A pool whose threads have stacks of [`STACK_SIZE`].
+pub(crate) fn deep_pool() -> rayon::ThreadPoolBuilder {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE)
+}
+
 /// The greatest [`Type::depth`], in which an attribute is a level too.
 pub const MAX_TYPE_DEPTH: usize = 2 * MAX_NESTING + 2;

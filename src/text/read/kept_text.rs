@@ -34,13 +34,16 @@ const DECLARATION_KEYWORDS: [&str; 21] = [
     "final",
 ];
 
-/// Whether a top-level line can start a Swift declaration, or continue one.
+/// Whether a top-level line can go on with a Swift declaration above it.
+pub(super) fn continues_swift_declaration(line: &str) -> bool {
+    line.starts_with(['{', ':', '=', ',', '&', '<']) || line.starts_with("->")
+}
+
+/// Whether a top-level line can start a Swift declaration.
 pub(super) fn starts_swift_declaration(line: &str) -> bool {
-    let is_continuation =
-        line.starts_with(['@', '#', '{', ':', '=', ',', '&', '<', ';']) || line.starts_with("->");
     let code = line.split("//").flat_map(|code| code.split("/*")).next().unwrap_or_default();
     let words = code.split(|each: char| !each.is_alphanumeric() && each != '_');
-    is_continuation
+    line.starts_with(['@', '#', ';'])
         || (line.starts_with(char::is_alphabetic)
             && words.take(8).any(|word| DECLARATION_KEYWORDS.contains(&word)))
 }

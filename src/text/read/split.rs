@@ -6,7 +6,7 @@ use memchr::memchr_iter;
 
 use super::ReadError;
 use super::item::{ReadPath, read_symbolic};
-use super::kept_text::{scan_kept_text, starts_swift_declaration};
+use super::kept_text::{continues_swift_declaration, scan_kept_text, starts_swift_declaration};
 use super::scan::{line_end, skip_blanks, skip_block_comment, skip_name, skip_while};
 use crate::ir::TextKind;
 
@@ -51,7 +51,7 @@ pub(super) fn split(source: &str, ends: Ends) -> Result<(Vec<Span>, u32), ReadEr
         if start == text.len() {
             return Ok((spans, blank_lines));
         }
-        let (kind, end) = classify(source, start, ends)?;
+        let (kind, end) = classify(source, start, ends, &spans)?;
         match spans.last_mut() {
             Some(last) if kind == SpanKind::Comment && last.kind == kind && blank_lines == 0 => {
                 last.range.end = end
@@ -71,7 +71,7 @@ pub(super) fn split(source: &str, ends: Ends) -> Result<(Vec<Span>, u32), ReadEr
     }
 }
 
-fn classify(source: &str, start: usize, ends: Ends) -> Result<(SpanKind, usize), ReadError> {
+fn classify(source: &str, start: usize, ends: Ends, above: &[Span]) -> Result<(SpanKind, usize), ReadError> {
     let text = source.as_bytes();
     let kept = |kind| {
         scan_kept_text(source, start, kind).map(|(end, comments)| (SpanKind::Text(kind, comments), end))
@@ -79,6 +79,10 @@ fn classify(source: &str, start: usize, ends: Ends) -> Result<(SpanKind, usize),
     let symbolic_end = || match ends {
         Ends::Guessed => Ok(guess_end(text, start)),
         Ends::Read => read_symbolic(source, start..start, "", ReadPath::Cached).map(|read| read.end),
+    };
+    let follows_swift = || {
+        let last = above.iter().rfind(|span| span.kind != SpanKind::Comment);
+        last.is_some_and(|span| matches!(span.kind, SpanKind::Text(TextKind::Swift, _)))
     };
     match &source[start..skip_name(text, start)] {
         "sil" => Ok((SpanKind::Function, symbolic_end()?)),
@@ -97,6 +101,7 @@ fn classify(source: &str, start: usize, ends: Ends) -> Result<(SpanKind, usize),
             },
             [b'*', b'*', b'*', ..] => Ok((SpanKind::Banner, line_end(text, start))),
             _ if starts_swift_declaration(&source[start..line_end(text, start)]) => kept(TextKind::Swift),
+            _ if continues_swift_declaration(&source[start..]) && follows_swift() => kept(TextKind::Swift),
             _ => Err(ReadError::expected(source, start, "a SIL or Swift declaration")),
         },
     }

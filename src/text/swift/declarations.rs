@@ -14,16 +14,18 @@ use crate::ir::types::{
 };
 use crate::sym;
 
+/// The keywords that declare a type.
+pub(super) const TYPE_KEYWORDS: [(&str, DeclKind); 6] = [
+    ("struct", DeclKind::Struct),
+    ("enum", DeclKind::Enum),
+    ("class", DeclKind::Class),
+    ("actor", DeclKind::Actor),
+    ("protocol", DeclKind::Protocol),
+    ("typealias", DeclKind::Typealias),
+];
+
 pub(super) fn decl_kind(keyword: &str) -> Option<DeclKind> {
-    Some(match keyword {
-        "struct" => DeclKind::Struct,
-        "enum" => DeclKind::Enum,
-        "class" => DeclKind::Class,
-        "actor" => DeclKind::Actor,
-        "protocol" => DeclKind::Protocol,
-        "typealias" => DeclKind::Typealias,
-        _ => return None,
-    })
+    TYPE_KEYWORDS.into_iter().find_map(|(known, kind)| (known == keyword).then_some(kind))
 }
 
 pub(super) fn distinct_decls(texts: &[&str]) -> Vec<Option<TypeDecl>> {

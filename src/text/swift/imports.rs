@@ -9,7 +9,7 @@ use crate::ir::{LazyDeclarations, Symbol};
 use crate::typing::{Import, ImportedFile, ModuleTypes, TypeOptions};
 
 /// Every `.sil` and `.swiftinterface` file in `folder`, and the interface in each `NAME.swiftmodule` folder.
-/// A file is read when a name is first looked for, and one that can't be read declares nothing.
+/// They are all read when a name is first looked for, and one that can't be read declares nothing.
 ///
 /// # Errors
 /// If the folder can't be listed.
@@ -41,26 +41,22 @@ fn lazy_declarations(swift: String) -> Arc<LazyDeclarations> {
     Arc::new(LazyLock::new(Box::new(move || parse_declarations(&[&swift]))))
 }
 
+fn read_text(path: &Path) -> String {
+    std::fs::read(path).ok().and_then(|bytes| crate::text::decode(bytes).ok()).unwrap_or_default()
+}
+
 fn sil_file(path: &Path) -> ImportedFile {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
-    // This runs while other threads wait for the index, so it must not pick up their work.
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).stack_size(crate::text::STACK_SIZE).build();
-    let read = || {
-        let module = crate::text::read_one(&text).ok()?;
+    let found = crate::text::read_one(&read_text(path)).ok().map(|module| {
         let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience();
-        Some((module.declarations, is_resilient))
-    };
-    let found = pool
-        .ok()
-        .and_then(|pool| std::thread::scope(|scope| scope.spawn(|| pool.install(read)).join().ok()?));
+        (module.declarations, is_resilient)
+    });
     let (declarations, is_resilient) = found.unwrap_or_else(|| (lazy_declarations(String::new()), false));
     ImportedFile { declarations, is_resilient, module_name: None }
 }
 
 fn interface(path: &Path, name: Symbol) -> ImportedFile {
-    let text = std::fs::read_to_string(path).unwrap_or_default();
     ImportedFile {
-        declarations: lazy_declarations(active_lines(&text)),
+        declarations: lazy_declarations(active_lines(&read_text(path))),
         is_resilient: true,
         module_name: Some(name),
     }

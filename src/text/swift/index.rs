@@ -5,7 +5,7 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::declarations::{conformance, decl_kind, distinct_decls, extension, method};
+use super::declarations::{TYPE_KEYWORDS, conformance, decl_kind, distinct_decls, extension, method};
 use super::outline::{Item, Tokens, items};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclSource, Declarations, Syntax};
@@ -21,6 +21,9 @@ const SYNTAX: Syntax = Syntax {
     table: conformance,
     parse_type: |text| super::parse_type(text).ok(),
 };
+
+/// The keywords that matter to the index, though they declare no type.
+const OTHER_KEYWORDS: [&str; 2] = ["extension", "import"];
 
 /// Indexes top-level Swift text without comments, and whole `sil_witness_table` and `sil_moveonlydeinit`
 /// items. It never fails: what can't be read is unknown.
@@ -60,7 +63,7 @@ impl Index {
             items.iter().filter(|_| depth == 0).filter_map(|item| alias(text, item)).collect();
         for item in items {
             let declares = decl_kind(item.keyword).is_some();
-            if !declares && !matches!(item.keyword, "extension" | "import") {
+            if !declares && !OTHER_KEYWORDS.contains(&item.keyword) {
                 continue;
             }
             let mut name = leading_path(text, item.head.clone());
@@ -114,9 +117,7 @@ impl Index {
 
 /// Most bodies hold only properties and methods, and a search tells so sooner than cutting them up would.
 fn may_declare_types(body: &str) -> bool {
-    ["struct", "enum", "class", "actor", "protocol", "typealias", "extension", "import"]
-        .iter()
-        .any(|keyword| body.contains(keyword))
+    TYPE_KEYWORDS.iter().map(|row| row.0).chain(OTHER_KEYWORDS).any(|keyword| body.contains(keyword))
 }
 
 /// The name of a typealias, and the name that it stands for.

@@ -9,6 +9,11 @@ use crate::typing::evidence::split_reference;
 /// Gives the type of an operand.
 pub(super) type TypeOf<'a> = dyn Fn(Value) -> Option<Type> + 'a;
 
+/// Lowering may or may not replace an opaque type by its underlying type, which the text doesn't name.
+fn is_sure_result(ty: &Type) -> bool {
+    !ty.has_opaque_type() && ty.depth() <= MAX_TYPE_DEPTH
+}
+
 impl FunctionTypes<'_> {
     pub(super) fn result_type(self, function: &Function, value: Value, type_of: &TypeOf<'_>) -> Option<Type> {
         let Definition::Result(inst, index) = function.definition(value) else { return None };
@@ -24,10 +29,16 @@ impl FunctionTypes<'_> {
             ResultRule::Operand(position) => type_of(*operands.get(usize::from(position))?),
             ResultRule::Pointee => type_of(*operands.first()?).map(Type::object),
             ResultRule::Fixed(text) => self.resolve_text(text),
-            // Lowering may or may not replace an opaque type by its underlying type, which the text doesn't name.
-            ResultRule::Custom | ResultRule::Many => self
-                .custom_result(form, operands, index as usize, type_of)
-                .filter(|ty| !ty.has_opaque_type() && ty.depth() <= MAX_TYPE_DEPTH),
+            ResultRule::Custom | ResultRule::Many => {
+                self.custom_result(form, operands, index as usize, type_of).filter(is_sure_result)
+            }
+        }
+    }
+
+    /// Tells the type of the field that a new projection gives, which spares looking it up by its name.
+    pub fn note_projection(self, function: &Function, result: Value, field: Type) {
+        if is_sure_result(&field) {
+            function.type_memo(result).set(Some(field));
         }
     }
 
