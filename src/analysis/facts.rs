@@ -4,10 +4,13 @@ use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::Summaries;
+use super::{Cfg, DeadEnds, Dominators, Summaries};
 use crate::ir::types::Type;
 use crate::ir::{Function, Module, Revision, Stage, TypeDependencies, Value};
 use crate::typing::{FunctionTypes, ModuleTypes, TypeOptions};
+
+/// With fewer blocks, computing an analysis again costs less than the memory to keep it between passes.
+const MIN_BLOCKS_TO_KEEP: usize = 256;
 
 /// A result about one function that is worth keeping until the function changes.
 pub trait Analysis: Any {
@@ -43,7 +46,30 @@ impl ModuleFacts {
         let (summaries, stage) = (&self.summaries, self.stage);
         Facts { types: self.types.of(function), summaries, stage, cache: RefCell::default() }
     }
+
+    /// Lends the facts of a function to `work`. The analyses of its control flow that most passes
+    /// need are kept for the next time.
+    pub(crate) fn work_on<T>(
+        &self,
+        function: &mut Function,
+        work: impl FnOnce(&mut Function, &Facts) -> T,
+    ) -> T {
+        let facts = self.of(function);
+        if let Some((cfg, dominators, dead_ends)) = function.unstow::<Lasting>().map(|kept| *kept) {
+            cfg.map(|it| facts.keep(function, it));
+            dominators.map(|it| facts.keep(function, it));
+            dead_ends.map(|it| facts.keep(function, it));
+        }
+        let result = work(function, &facts);
+        if function.block_capacity() >= MIN_BLOCKS_TO_KEEP {
+            let lasting: Lasting = (facts.take(function), facts.take(function), facts.take(function));
+            function.stow(lasting);
+        }
+        result
+    }
 }
+
+type Lasting = (Option<Cfg>, Option<Dominators>, Option<DeadEnds>);
 
 /// What is known about one function and its surroundings.
 pub struct Facts<'m> {
@@ -62,18 +88,33 @@ type Kept = (TypeId, Revision, Rc<dyn Any>);
 impl Facts<'_> {
     /// The analysis of the function as it is now. A result that is held across an edit is not updated.
     pub fn get<A: Analysis>(&self, function: &Function) -> Rc<A> {
-        let (key, now) = (TypeId::of::<A>(), function.revision());
+        self.fresh(function).unwrap_or_else(|| self.keep(function, A::compute(function, self)))
+    }
+
+    fn fresh<A: Analysis>(&self, function: &Function) -> Option<Rc<A>> {
+        let now = function.revision();
         let is_fresh = |then: Revision| if A::READS_ONLY_CFG { then.cfg == now.cfg } else { then == now };
-        if let Some((.., kept)) = self.cache.borrow().iter().find(|entry| entry.0 == key && is_fresh(entry.1))
-            && let Ok(kept) = Rc::clone(kept).downcast()
-        {
-            return kept;
-        }
-        let computed = Rc::new(A::compute(function, self));
-        let mut cache = self.cache.borrow_mut();
-        cache.retain(|entry| entry.0 != key);
-        cache.push((key, now, computed.clone()));
-        computed
+        let cache = self.cache.borrow();
+        let (.., kept) = cache.iter().find(|entry| entry.0 == TypeId::of::<A>() && is_fresh(entry.1))?;
+        Rc::clone(kept).downcast().ok()
+    }
+
+    fn forget<A: Analysis>(&self) {
+        self.cache.borrow_mut().retain(|entry| entry.0 != TypeId::of::<A>());
+    }
+
+    fn keep<A: Analysis>(&self, function: &Function, analysis: A) -> Rc<A> {
+        let kept = Rc::new(analysis);
+        self.forget::<A>();
+        self.cache.borrow_mut().push((TypeId::of::<A>(), function.revision(), kept.clone()));
+        kept
+    }
+
+    /// The analysis, if it is fresh and nothing else holds it.
+    fn take<A: Analysis>(&self, function: &Function) -> Option<A> {
+        let kept = self.fresh(function)?;
+        self.forget::<A>();
+        Rc::into_inner(kept)
     }
 
     /// A value's type, if it can be known.

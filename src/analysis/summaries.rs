@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::calls::Dispatch;
 use crate::ir::effects::{Destination, EffectSet, EscapeEffect, Path, SideEffects};
-use crate::ir::{Function, FunctionId, Header, Module, Symbol};
+use crate::ir::{Function, FunctionId, Header, Module, Symbol, TableId};
 use crate::sym;
 
 /// What a function promises its callers.
@@ -73,6 +73,7 @@ impl FunctionSummary {
 pub struct Summaries {
     functions: Vec<FunctionSummary>,
     by_name: OnceLock<FxHashMap<Symbol, FunctionId>>,
+    table: TableId,
     pub(super) dispatch: Dispatch,
 }
 
@@ -87,7 +88,12 @@ impl Summaries {
                     is_definition: function.is_definition(),
                 }
             });
-        Self { functions: functions.collect(), by_name: OnceLock::new(), dispatch: Dispatch::new(module) }
+        Self {
+            functions: functions.collect(),
+            by_name: OnceLock::new(),
+            table: TableId::new(),
+            dispatch: Dispatch::new(module),
+        }
     }
 
     /// Brings the summaries up to date. What is derived from them stays if no function has come, gone or
@@ -112,8 +118,9 @@ impl Summaries {
     /// The summary of the function with this symbol, if the module declares it.
     pub fn function(&self, name: Symbol) -> Option<&FunctionSummary> {
         let entry = |summary: &FunctionSummary| (summary.header.name, summary.id);
-        let by_name = self.by_name.get_or_init(|| self.functions.iter().map(entry).collect());
-        by_name.get(&name).map(|id| &self.functions[id.index()])
+        let by_name = || self.by_name.get_or_init(|| self.functions.iter().map(entry).collect());
+        let position = name.position_in(self.table, || Some(by_name().get(&name)?.index() as u32))?;
+        Some(&self.functions[position as usize])
     }
 
     /// Every summary, indexed by [`FunctionId`].

@@ -116,7 +116,11 @@ impl Settings {
         let is_small = |path: &PathBuf| {
             path.metadata().is_ok_and(|file| file.is_file() && file.len() < BYTES_PER_THREAD)
         };
-        let for_input = || usize::from(matches!(&self.inputs[..], [only] if is_small(only)));
+        let for_input = || {
+            usize::from(
+                !self.options.expand_all_aggregates && matches!(&self.inputs[..], [only] if is_small(only)),
+            )
+        };
         self.threads.unwrap_or_else(for_input)
     }
 }

@@ -12,13 +12,13 @@ use rustc_hash::FxBuildHasher;
 /// where a lock's cache line would have to move between cores, and growing copies nothing.
 pub struct Interner<T> {
     roots: OnceLock<Box<[Link<T>]>>,
-    root_bits: u32,
+    expected: usize,
 }
 
 type Link<T> = OnceBox<Node<T>>;
 
 #[repr(C)]
-struct Node<T> {
+pub struct Node<T> {
     children: [Link<T>; 4],
     hash: u64,
     value: T,
@@ -27,7 +27,13 @@ struct Node<T> {
 impl<T> Interner<T> {
     /// An empty set that suits about `expected` entries, and allocates nothing until it is used.
     pub const fn new(expected: usize) -> Self {
-        Self { roots: OnceLock::new(), root_bits: (expected | 1).ilog2() }
+        Self { roots: OnceLock::new(), expected }
+    }
+
+    /// Makes the set suit about `expected` entries, if that is more than it does and it has not been used.
+    pub fn expect(&self, expected: usize) -> &[Link<T>] {
+        let count = || 1 << (expected.max(self.expected) | 1).ilog2();
+        self.roots.get_or_init(|| (0..count()).map(|_| Link::new()).collect())
     }
 
     /// Follows a hash from `link`, to the entry that `matches` or else to the link where it belongs.
@@ -48,8 +54,8 @@ impl<T> Interner<T> {
 
     #[inline]
     fn root(&self, hash: u64) -> (&Link<T>, u64) {
-        let roots = self.roots.get_or_init(|| (0..1 << self.root_bits).map(|_| Link::new()).collect());
-        (&roots[hash as usize & (roots.len() - 1)], hash.rotate_right(self.root_bits))
+        let roots = self.expect(0);
+        (&roots[hash as usize & (roots.len() - 1)], hash.rotate_right(32))
     }
 
     /// The entry that `matches` the key, if there is one.

@@ -25,6 +25,7 @@ pub use location::{Location, Origin, Scope, ScopeParent, SourcePosition};
 pub use module::{Addition, Dialect, Item, ItemKind, LazyDeclarations, Module, Stage, TextKind};
 pub use opcode::{MemoryBehavior, Opcode, OperandOwnership, ResultOwnership, ResultRule, Traits};
 pub use symbol::Symbol;
+pub(crate) use symbol::TableId;
 pub use type_dependencies::TypeDependencies;
 pub use view::{ApplySite, Inst, LoadQualifier, StoreQualifier};
 pub use written::{LocalType, TypeParser, WrittenType};

@@ -129,9 +129,10 @@ impl ModuleContext<'_> {
         let start = || (Vec::new(), Report::new(wants_remarks));
         let functions = module.functions_mut().par_iter_mut().filter(|function| is_open_to_passes(function));
         let runs = functions.fold(start, |(mut results, mut report), function| {
-            let facts = &module_facts.of(function);
-            let cx = &mut FunctionContext { facts, options, report: &mut report };
-            results.push(fault::working_on(function, |function| step(function, cx)));
+            results.push(module_facts.work_on(function, |function, facts| {
+                let cx = &mut FunctionContext { facts, options, report: &mut report };
+                fault::working_on(function, |function| step(function, cx))
+            }));
             (results, report)
         });
         let mut all = Vec::new();

@@ -83,15 +83,17 @@ fn run_function_passes(
         || passes.iter().map(|pass| Report::new(options.remarks.admits(pass.name))).collect::<Vec<_>>();
     let functions = functions.par_iter_mut().filter(|function| is_open_to_passes(function));
     let runs = functions.try_fold(start, |mut reports, function| {
-        let facts = &facts.of(function);
-        for (pass, report) in passes.iter().zip(&mut reports) {
-            if let PassBody::Function(body) = pass.body {
-                let cx = &mut FunctionContext { facts, options, report };
-                fault::catch(Some(function.name()), || body.run(function, cx))
-                    .map_err(|fault| PipelineError::of(pass, fault))?;
+        function.fetch();
+        facts.work_on(function, |function, facts| {
+            for (pass, report) in passes.iter().zip(&mut reports) {
+                if let PassBody::Function(body) = pass.body {
+                    let cx = &mut FunctionContext { facts, options, report };
+                    fault::catch(Some(function.name()), || body.run(function, cx))
+                        .map_err(|fault| PipelineError::of(pass, fault))?;
+                }
             }
-        }
-        Ok(reports)
+            Ok(reports)
+        })
     });
     // Joined in order, so that the first error is the same for any number of threads.
     runs.collect::<Vec<_>>().into_iter().try_fold(start(), |mut earlier, later| {

@@ -77,7 +77,7 @@ impl Sample {
         self.add_header(function.header());
         let naming =
             [Struct, StructExtract, StructElementAddr, RefElementAddr, Enum, SwitchEnum, SwitchEnumAddr];
-        for inst in function.insts_of(naming) {
+        for inst in function.unordered_insts_of(naming) {
             match function.opcode(inst) {
                 Struct => self.add_construction(function, inst),
                 StructExtract | StructElementAddr => self.add_projection(function, inst),

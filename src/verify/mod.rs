@@ -66,6 +66,7 @@ pub fn verify_module(module: &Module, facts: &ModuleFacts) -> Vec<Violation> {
 
 /// Checks one function's body, apart from what it says about other functions and globals.
 pub fn verify_function(function: &Function, facts: &Facts) -> Vec<Violation> {
+    function.fetch();
     let checker = Checker::new(function, facts);
     // The later checks follow values along paths, which means nothing in a malformed graph.
     if function.is_definition()

@@ -116,7 +116,7 @@ fn add_releases_in_deinits(
 fn called_by(function: &Function, facts: &Facts) -> Edges {
     use Opcode::{ClassMethod, FunctionRef, WitnessMethod};
     let mut found = Edges::new();
-    for inst in function.insts_of([FunctionRef, ClassMethod, WitnessMethod]) {
+    for inst in function.unordered_insts_of([FunctionRef, ClassMethod, WitnessMethod]) {
         if let Some(callees) = implementations(function, facts, inst) {
             found.extend(callees.iter().filter(|callee| callee.is_definition).map(|callee| callee.id));
         }

@@ -1,6 +1,6 @@
 //! Which kinds of instruction a function holds, so that a search for absent ones costs nothing.
 
-use super::Function;
+use super::{Function, InstData};
 use crate::ir::{Form, InstId, Opcode};
 
 /// The kinds that a function has ever held. Erasing takes none away.
@@ -46,9 +46,22 @@ impl Function {
             .filter(move |&inst| opcodes.into_iter().any(|opcode| opcode == self.opcode(inst)))
     }
 
+    /// As [`insts_of`](Self::insts_of), in no particular order, which takes less waiting for memory.
+    #[inline]
+    pub(crate) fn unordered_insts_of<const COUNT: usize>(
+        &self,
+        opcodes: [Opcode; COUNT],
+    ) -> impl Iterator<Item = InstId> {
+        let all = if self.may_hold(&opcodes) { &self.insts[..] } else { &[] };
+        let is_wanted = move |data: &InstData| {
+            opcodes.into_iter().any(|opcode| opcode == data.opcode) && data.block.is_some()
+        };
+        all.iter().enumerate().filter(move |(_, data)| is_wanted(data)).map(|(index, _)| InstId::new(index))
+    }
+
     /// Whether the function holds one of these.
     #[inline]
     pub fn holds<const COUNT: usize>(&self, opcodes: [Opcode; COUNT]) -> bool {
-        self.insts_of(opcodes).next().is_some()
+        self.unordered_insts_of(opcodes).next().is_some()
     }
 }

@@ -120,7 +120,11 @@ impl Function {
 
     /// Whether a block has been erased.
     pub fn is_block_erased(&self, block: Block) -> bool {
-        self.blocks[block.index()].is_erased
+        !self.is_placed(block)
+    }
+
+    pub(crate) fn is_placed(&self, block: Block) -> bool {
+        self.blocks[block.index()].is_placed
     }
 
     /// A number that grows along a block. An insertion may change it.
@@ -158,14 +162,15 @@ impl Function {
     /// Puts a reserved block after `previous`, or first.
     pub(crate) fn place_block(&mut self, block: Block, previous: Option<Block>, offset: u32) {
         let next = previous.map_or(self.first_block, |previous| self.blocks[previous.index()].next);
-        self.blocks[block.index()].offset = offset;
+        let data = &mut self.blocks[block.index()];
+        (data.offset, data.is_placed) = (offset, true);
         self.join_blocks(previous, Some(block));
         self.join_blocks(Some(block), next);
     }
 
     pub(super) fn unlink_block(&mut self, block: Block) {
         let data = &mut self.blocks[block.index()];
-        data.is_erased = true;
+        data.is_placed = false;
         let (previous, next) = (data.previous, data.next);
         self.join_blocks(previous, next);
     }

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Function, Revision};
+use super::{Function, Luggage, Revision};
 use crate::ir::Header;
 
 /// An arena of more bytes is handed over as it is, and not copied.
 const MAX_COPIED: usize = 64 << 10;
+
+const CACHE_LINE: usize = 64;
 
 /// Appends to an arena, and returns the index. It grows by half, as most edits add little.
 #[inline(always)]
@@ -38,6 +40,25 @@ fn take_fitted<T>(arena: &mut Vec<T>) -> Vec<T> {
 }
 
 impl Function {
+    /// Brings a small body into the processor's cache. Here the loads overlap, where those of a walk
+    /// along the lists would wait for each other.
+    pub(crate) fn fetch(&self) {
+        fn touch<T>(arena: &[T], field: impl Fn(&T) -> usize) -> usize {
+            let step = (CACHE_LINE / size_of::<T>()).max(1);
+            arena.iter().step_by(step).fold(0, |all, item| all ^ field(item))
+        }
+        if size_of_val(&self.insts[..]) <= MAX_COPIED {
+            std::hint::black_box(
+                touch(&self.blocks, |block| block.offset as usize)
+                    ^ touch(&self.operands, |value| value.index())
+                    ^ touch(&self.results, |value| value.index())
+                    ^ touch(&self.uses, |operand| operand.user.index())
+                    ^ touch(&self.values, |value| value.first_use.is_some().into())
+                    ^ touch(&self.insts, |inst| inst.form.operand_count()),
+            );
+        }
+    }
+
     /// Makes room for about this many more instructions.
     pub fn reserve(&mut self, instructions: usize) {
         self.insts.reserve(instructions);
@@ -45,6 +66,11 @@ impl Function {
         self.results.reserve(instructions * 3 / 4);
         self.uses.reserve(instructions);
         self.operands.reserve(instructions);
+    }
+
+    pub(crate) fn reserve_blocks(&mut self, blocks: usize) {
+        self.blocks.reserve(blocks);
+        self.successors.reserve(blocks * 3 / 2);
     }
 
     /// Moves the body to a new function that has no room to spare. This one is left empty, to build another in.
@@ -67,6 +93,7 @@ impl Function {
             revision: Revision::default(),
             header_edits: 0,
             kinds: std::mem::take(&mut self.kinds),
+            luggage: Luggage::default(),
         }
     }
 }

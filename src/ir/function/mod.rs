@@ -5,6 +5,7 @@
 mod edit;
 mod kinds;
 mod layout;
+mod luggage;
 mod memory;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use smallvec::SmallVec;
 
 use kinds::Kinds;
 pub use layout::Position;
+use luggage::Luggage;
 
 use super::types::TypeMemo;
 use super::{Block, Form, Header, InstId, Location, Opcode, Origin, Symbol, Use, Value, WrittenType};
@@ -63,7 +65,8 @@ struct BlockData {
     last: Option<InstId>,
     previous: Option<Block>,
     next: Option<Block>,
-    is_erased: bool,
+    /// Not yet while it is only reserved, and no longer once it is erased.
+    is_placed: bool,
     offset: u32,
 }
 
@@ -122,6 +125,7 @@ pub struct Function {
     /// How many of the edits that `revision` counts were to the header.
     header_edits: u64,
     kinds: Kinds,
+    luggage: Luggage,
 }
 
 impl Function {
@@ -145,6 +149,7 @@ impl Function {
             revision: Revision::default(),
             header_edits: 0,
             kinds: Kinds::default(),
+            luggage: Luggage::default(),
         }
     }
 

@@ -226,6 +226,11 @@ impl Type {
         Self(&DATA)
     }
 
+    /// Prepares for about this many types, if none has been made yet.
+    pub(crate) fn expect(count: usize) {
+        TYPES.expect(count);
+    }
+
     /// The one type with this structure.
     pub fn new(kind: TypeKind) -> Self {
         kind.into()

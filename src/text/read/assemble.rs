@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::ReadError;
 use super::names::{Name, NameTable, Names};
 use super::numbering::Numbering;
+use super::scan::count_lines;
 use super::statement::{Instruction, Statement};
 use crate::ir::{Argument, Block, Function, Header, Location, Opcode, Symbol, Value, WrittenType};
 
@@ -24,11 +25,10 @@ pub(super) struct Workshop {
     argument_names: Vec<(Name, Symbol)>,
     numbering: Numbering,
     values: NameTable<Value>,
-    /// Each label's block, and whether the label has been seen.
-    blocks: NameTable<(Block, bool)>,
+    blocks: NameTable<Block>,
     /// Names that were used above their definition, if they have one.
     early_values: Vec<(Name, Value)>,
-    early_blocks: Vec<Name>,
+    early_blocks: Vec<(Name, Block)>,
 }
 
 impl Workshop {
@@ -60,15 +60,18 @@ impl<'s> Assembler<'s> {
     /// Starts a body that is guessed to fill `span`.
     pub fn new(header: Header, source: &'s str, span: Range<usize>) -> Self {
         let mut work = SPARE_WORKSHOP.take().unwrap_or_else(|| Workshop::new(&header));
-        let (is_long, mut numbers) =
-            (span.len() > LONG_BODY || span.is_empty(), span.len() / BYTES_PER_NUMBER + 8);
+        let is_long = span.len() > LONG_BODY || span.is_empty();
+        let (mut values, mut blocks) =
+            (span.len() / BYTES_PER_NUMBER + 8, span.len() / BYTES_PER_NUMBER / 3 + 2);
         if is_long {
-            let lines = memchr::memchr_iter(b'\n', &source.as_bytes()[span]).count();
-            work.body.reserve(lines);
-            numbers = lines + lines / 4;
+            let (indented, others) = count_lines(&source.as_bytes()[span]);
+            // A pass that adds a little then need not move it all.
+            work.body.reserve(indented + indented / 4);
+            work.body.reserve_blocks(others);
+            (values, blocks) = (indented + others + indented / 4, others);
         }
-        work.values.reset(numbers);
-        work.blocks.reset(numbers / 3);
+        work.values.reset(values);
+        work.blocks.reset(blocks);
         Self { header, omits_types: false, work, is_long, source, current: None, last_opcode: None }
     }
 
@@ -122,16 +125,13 @@ impl<'s> Assembler<'s> {
     ) -> Result<(), ReadError> {
         self.check_terminator(offset)?;
         let label = names.blocks[0];
-        let (block, is_placed) = self
-            .work
-            .blocks
-            .slot(self.source, label)
-            .get_or_insert_with(|| (self.work.body.reserve_block(), false));
-        let block = *block;
-        if std::mem::replace(is_placed, true) {
+        let block =
+            *self.work.blocks.slot(self.source, label).get_or_insert_with(|| self.work.body.reserve_block());
+        if self.work.body.is_placed(block) {
             return Err(self.error_at(label, "redefinition of block"));
         }
         self.start_block(block, offset);
+        while self.work.early_blocks.pop_if(|(_, early)| self.work.body.is_placed(*early)).is_some() {}
         // The comments are in the order of the arguments, but leave some out.
         let mut comments = 0;
         self.work.body.reserve_arguments(block, arguments.len());
@@ -230,10 +230,11 @@ impl<'s> Assembler<'s> {
 
     fn target(&mut self, label: Name) -> Block {
         let reserve = || {
-            self.work.early_blocks.push(label);
-            (self.work.body.reserve_block(), false)
+            let block = self.work.body.reserve_block();
+            self.work.early_blocks.push((label, block));
+            block
         };
-        self.work.blocks.slot(self.source, label).get_or_insert_with(reserve).0
+        *self.work.blocks.slot(self.source, label).get_or_insert_with(reserve)
     }
 
     /// Checks that the current block, which ends at `offset`, has a terminator or may have one.
@@ -252,16 +253,14 @@ impl<'s> Assembler<'s> {
     }
 
     /// Checks that every name that was used has been defined.
-    pub fn check_names(&mut self) -> Result<(), ReadError> {
+    pub fn check_names(&self) -> Result<(), ReadError> {
         if let Some(&(name, _)) =
             self.work.early_values.iter().find(|(_, value)| self.work.body.is_undef(*value))
         {
             return Err(self.error_at(name, "use of undefined value"));
         }
-        match self.work.early_blocks.iter().find(|&&label| {
-            self.work.blocks.slot(self.source, label).is_some_and(|(_, is_placed)| !is_placed)
-        }) {
-            Some(&label) => Err(self.error_at(label, "use of undefined block")),
+        match self.work.early_blocks.iter().find(|(_, block)| !self.work.body.is_placed(*block)) {
+            Some(&(label, _)) => Err(self.error_at(label, "use of undefined block")),
             None => Ok(()),
         }
     }

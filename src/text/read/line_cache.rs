@@ -18,17 +18,17 @@ use crate::ir::Location;
 #[derive(Default)]
 pub(super) struct LineCache {
     pub skeletons: Skeletons,
-    seen: HashTable<Box<Known>>,
+    seen: HashTable<Known>,
     key: LineKey,
     names: Names,
     location: Option<Location>,
 }
 
+/// The key and the statement are each one step from the table, so that both are fetched at once.
 struct Known {
     hash: u64,
     key: Box<[u8]>,
-    model: &'static Model,
-    statement: Statement,
+    meaning: Box<(&'static Model, Statement)>,
 }
 
 /// What a line holds.
@@ -59,26 +59,22 @@ impl LineCache {
             Ok(found) => found.into_mut(),
             Err(absent) => learn(absent.into_table(), skeletons, hash, key, length, callee_name)?,
         };
-        let is_misplaced = location.is_some() && matches!(known.statement, Statement::Label(_));
-        (known.model.has_places_for(names) && !is_misplaced).then_some(Line {
-            statement: &known.statement,
-            names,
-            location,
-            end,
-        })
+        let (model, statement) = &*known.meaning;
+        let is_misplaced = location.is_some() && matches!(statement, Statement::Label(_));
+        (model.has_places_for(names) && !is_misplaced).then_some(Line { statement, names, location, end })
     }
 }
 
 #[inline(never)]
 fn learn<'t>(
-    seen: &'t mut HashTable<Box<Known>>,
+    seen: &'t mut HashTable<Known>,
     skeletons: &mut Skeletons,
     hash: u64,
     key: &[u8],
     code_length: usize,
     callee_name: Option<&str>,
 ) -> Option<&'t Known> {
-    let (model, statement) = skeletons.statement(str::from_utf8(&key[..code_length]).ok()?, callee_name)?;
-    let known = Box::new(Known { hash, key: key.into(), model, statement });
+    let meaning = skeletons.statement(str::from_utf8(&key[..code_length]).ok()?, callee_name)?;
+    let known = Known { hash, key: key.into(), meaning: Box::new(meaning) };
     Some(seen.insert_unique(hash, known, |known| known.hash).into_mut())
 }

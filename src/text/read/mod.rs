@@ -32,8 +32,12 @@ pub use item::ReadPath;
 pub(crate) use scan::skip_string;
 
 use crate::ir::Module;
+use crate::ir::types::Type;
 use crate::typing::TypeOptions;
 use split::{Ends, Span, SpanKind};
+
+/// Verifying compiler output makes one type for about this much text.
+const BYTES_PER_TYPE: usize = 256;
 
 /// How SIL is read.
 #[derive(Clone, Default)]
@@ -53,6 +57,7 @@ pub fn read(source: &str, options: &ReadOptions) -> Result<Vec<Module>, ReadErro
     if u32::try_from(source.len()).is_err() {
         return Err(ReadError::new(0, "the input is larger than 4 GB"));
     }
+    Type::expect(source.len() / BYTES_PER_TYPE);
     let attempt = |ends| {
         let (spans, trailing_lines) = split::split(source, ends)?;
         input::check_not_swift_source(source, &spans)?;

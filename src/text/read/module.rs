@@ -9,7 +9,8 @@ use super::item::{read_scope, read_symbolic};
 use super::kept_text::without_comments;
 use super::scan::skip_space;
 use super::split::{Span, SpanKind};
-use super::{ReadError, ReadOptions, tidy, type_syntax};
+use super::type_syntax::Malformed;
+use super::{ReadError, ReadOptions, tidy};
 use crate::ir::{Dialect, Function, FunctionId, Item, ItemKind, LazyDeclarations, Module, Stage, TextKind};
 use crate::text::swift::parse_declarations;
 
@@ -28,6 +29,8 @@ struct Run {
     items: Vec<Item>,
     functions: Vec<Function>,
     omits_types: bool,
+    /// Looked for as each function is read, while it is in the processor's cache.
+    malformed: Option<Malformed>,
 }
 
 pub(super) fn read_module(
@@ -42,6 +45,9 @@ pub(super) fn read_module(
     let runs: Vec<_> =
         reader.runs().into_par_iter().with_max_len(1).map(|run| reader.read_run(run)).collect();
     let runs = runs.into_iter().collect::<Result<Vec<Run>, _>>()?;
+    if let Some(malformed) = runs.iter().find_map(|run| run.malformed) {
+        return Err(malformed.error(source));
+    }
     let is_typeless = runs.iter().any(|run| run.omits_types);
     let mut items = Vec::with_capacity(runs.iter().map(|run| run.items.len()).sum::<usize>() + 1);
     let mut functions = Vec::with_capacity(runs.iter().map(|run| run.functions.len()).sum());
@@ -64,9 +70,6 @@ pub(super) fn read_module(
     module.dialect = if is_typeless { Dialect::Typeless } else { Dialect::Typed };
     module.is_fragment = spans.iter().take(2).any(|span| span.kind == SpanKind::Banner)
         && !spans.iter().any(|span| span.kind == SpanKind::Stage);
-    if !options.trust_types {
-        type_syntax::check(source, &module)?;
-    }
     if !reader.is_compiler_output {
         tidy::tidy(&mut module, &options.types);
     }
@@ -115,7 +118,7 @@ impl ModuleReader<'_> {
         let functions =
             self.spans[indices.clone()].iter().filter(|span| span.kind == SpanKind::Function).count();
         let (items, functions) = (Vec::with_capacity(indices.len()), Vec::with_capacity(functions));
-        let mut run = Run { items, functions, omits_types: false };
+        let mut run = Run { items, functions, omits_types: false, malformed: None };
         for index in indices {
             let span = &self.spans[index];
             let text = &self.source[span.range.clone()];
@@ -163,6 +166,9 @@ impl ModuleReader<'_> {
             return Err(ReadError::expected(self.source, read.end, "the end of the declaration"));
         }
         run.omits_types |= read.omits_types;
+        if !self.options.trust_types && run.malformed.is_none() {
+            run.malformed = Malformed::first_in(&read.function);
+        }
         if span.kind == SpanKind::Global {
             return Ok(ItemKind::Global(Box::new(read.function)));
         }

@@ -1,10 +1,10 @@
 //! The names of values and blocks, and the tables that resolve them.
 
-use std::hash::BuildHasher;
+use std::hash::Hasher;
 use std::ops::Range;
 
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 
 use super::chunk::Chunk;
 use super::scan::skip_name;
@@ -61,6 +61,15 @@ impl Name {
         self.end as usize
     }
 
+    fn len(self) -> usize {
+        self.end() - self.start()
+    }
+
+    #[inline(always)]
+    fn last_digit(self, source: &[u8]) -> Option<u8> {
+        Some(source.get(self.end().wrapping_sub(1))?.wrapping_sub(b'0')).filter(|&digit| digit < 10)
+    }
+
     pub fn number(self) -> Option<u32> {
         (self.number != u32::MAX).then_some(self.number)
     }
@@ -96,47 +105,92 @@ impl Names {
 }
 
 /// Small numbers index a vector, and other names are hashed.
+///
+/// Names that differ only in a last digit share an entry. Generated names count up, so that keeps the
+/// table of a large function small enough for the processor's cache.
 pub(super) struct NameTable<T> {
-    numbered: Vec<Option<T>>,
-    /// Each name's first spelling, as a span of the source.
-    named: HashTable<(Range<u32>, Option<T>)>,
+    /// First for the numbers below `limit`, and then for the stems.
+    slots: Vec<Option<T>>,
+    limit: usize,
+    stems: HashTable<Stem>,
+}
+
+/// A name without its last digit, if it ends in one.
+struct Stem {
+    /// Its first sixteen bytes, which as a rule are all.
+    head: [u64; 2],
+    /// The first name with this stem.
+    example: Name,
+    first_slot: u32,
+}
+
+impl Stem {
+    #[inline(always)]
+    fn of(source: &[u8], name: Name) -> Self {
+        let length = name.end() - name.start() - usize::from(name.last_digit(source).is_some());
+        let bytes = u128::from_le_bytes(Chunk::<16>::at(source, name.start()).start());
+        let head = if length < 16 { bytes & !(u128::MAX << (8 * length)) } else { bytes };
+        Self { head: [head as u64, (head >> 64) as u64], example: name, first_slot: 0 }
+    }
+
+    /// What follows the head.
+    fn tail(&self, source: &[u8]) -> impl Iterator<Item = u8> {
+        let (name, has_digit) = (self.example, self.example.last_digit(source).is_some());
+        let (start, end) = (name.start() + 16, name.end() - usize::from(has_digit));
+        source.get(start..end).unwrap_or_default().iter().copied()
+    }
+
+    #[inline(always)]
+    fn hash(&self, source: &[u8]) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.head.into_iter().for_each(|word| hasher.write_u64(word));
+        if self.example.len() > 16 {
+            self.tail(source).for_each(|byte| hasher.write_u8(byte));
+        }
+        hasher.finish()
+    }
+
+    #[inline(always)]
+    fn is(&self, other: &Self, source: &[u8]) -> bool {
+        (self.head, self.example.len()) == (other.head, other.example.len())
+            && (self.example.len() <= 16 || self.tail(source).eq(other.tail(source)))
+    }
 }
 
 impl<T> Default for NameTable<T> {
     fn default() -> Self {
-        Self { numbered: Vec::new(), named: HashTable::new() }
+        Self { slots: Vec::new(), limit: 0, stems: HashTable::new() }
     }
 }
 
-impl<T: Clone> NameTable<T> {
+impl<T: Copy> NameTable<T> {
     /// Empties the table, for numbers below `limit`.
     pub fn reset(&mut self, limit: usize) {
-        self.numbered.clear();
-        self.numbered.resize(limit, None);
-        self.named.clear();
+        self.slots.clear();
+        self.slots.resize(limit, None);
+        self.limit = limit;
+        self.stems.clear();
     }
 
     #[inline(always)]
     pub fn slot(&mut self, source: &str, name: Name) -> &mut Option<T> {
-        if (name.number as usize) < self.numbered.len() {
-            &mut self.numbered[name.number as usize]
-        } else {
-            self.hashed_slot(source.as_bytes(), name)
-        }
+        let number = name.number as usize;
+        let index = if number < self.limit { number } else { self.hashed_index(source.as_bytes(), name) };
+        &mut self.slots[index]
     }
 
     #[inline(never)]
-    fn hashed_slot(&mut self, source: &[u8], name: Name) -> &mut Option<T> {
-        let spelling = |span: &Range<u32>| &source[span.start as usize..span.end as usize];
-        let hash = |span: &Range<u32>| FxBuildHasher.hash_one(spelling(span));
-        if self.named.is_empty() && name.number().is_none() {
-            // Growing a large table step by step would hash each name again.
-            self.named.reserve(self.numbered.len() / 3, |entry| hash(&entry.0));
-        }
-        let span = name.start..name.end;
-        let wanted = spelling(&span);
-        let entry =
-            self.named.entry(hash(&span), |entry| spelling(&entry.0) == wanted, |entry| hash(&entry.0));
-        &mut entry.or_insert((span, None)).into_mut().1
+    fn hashed_index(&mut self, source: &[u8], name: Name) -> usize {
+        let (mut stem, digit) = (Stem::of(source, name), name.last_digit(source));
+        let hash = stem.hash(source);
+        let first_slot = match self.stems.find(hash, |other| other.is(&stem, source)) {
+            Some(found) => found.first_slot,
+            None => {
+                stem.first_slot = self.slots.len() as u32;
+                self.slots.extend_from_slice(&[None; 10][..if digit.is_some() { 10 } else { 1 }]);
+                self.stems.insert_unique(hash, stem, |stem| stem.hash(source)).get().first_slot
+            }
+        };
+        first_slot as usize + usize::from(digit.unwrap_or(0))
     }
 }

@@ -17,8 +17,8 @@ pub(super) struct Numbering {
 #[derive(Clone, Copy)]
 struct NumberedBlock {
     block: Block,
-    first: Option<usize>,
-    size: usize,
+    first: Option<u32>,
+    size: u32,
 }
 
 impl Numbering {
@@ -35,9 +35,9 @@ impl Numbering {
     pub fn advance(&mut self, count: usize, shown: impl FnOnce() -> Option<u32>) {
         let Some(current) = self.blocks.last_mut() else { return };
         if current.first.is_none() {
-            current.first = shown().and_then(|number| (number as usize).checked_sub(current.size));
+            current.first = shown().and_then(|number| number.checked_sub(current.size));
         }
-        current.size += count;
+        current.size += count as u32;
     }
 
     /// Whether the numbers that are shown contradict the order of the text.
@@ -53,12 +53,11 @@ impl Numbering {
         numbered.sort_by_key(|each| std::cmp::Reverse(each.first));
         let (mut unnumbered, mut order, mut next) = (VecDeque::from(unnumbered), Vec::new(), 0);
         while order.len() < self.blocks.len() {
-            let placed =
-                match numbered.last().map_or(Some(usize::MAX), |each| each.first?.checked_sub(next))? {
-                    0 => numbered.pop()?,
-                    gap => unnumbered
-                        .remove(unnumbered.iter().take(SEARCH_LIMIT).position(|each| each.size <= gap)?)?,
-                };
+            let placed = match numbered.last().map_or(Some(u32::MAX), |each| each.first?.checked_sub(next))? {
+                0 => numbered.pop()?,
+                gap => unnumbered
+                    .remove(unnumbered.iter().take(SEARCH_LIMIT).position(|each| each.size <= gap)?)?,
+            };
             next += placed.size;
             order.push(placed.block);
         }

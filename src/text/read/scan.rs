@@ -65,6 +65,23 @@ pub(super) fn line_end(text: &[u8], at: usize) -> usize {
     skip_until(text, at, |chunk| chunk.find(b'\n'))
 }
 
+/// About how many lines start with a blank, and how many do not.
+pub(super) fn count_lines(text: &[u8]) -> (usize, usize) {
+    let (mut all, mut indented) = (0, 0);
+    // Counted in bytes, which vectorizes well.
+    for (ends, starts) in text.chunks(128).zip(text.get(1..).unwrap_or_default().chunks(128)) {
+        let (lines, blanks) = ends.iter().zip(starts).fold((0u8, 0u8), |(lines, blanks), (&end, &start)| {
+            let is_newline = end == b'\n';
+            (
+                lines + u8::from(is_newline),
+                blanks + u8::from(is_newline & ((start == b' ') | (start == b'\t'))),
+            )
+        });
+        (all, indented) = (all + usize::from(lines), indented + usize::from(blanks));
+    }
+    (indented, all - indented)
+}
+
 /// Past the string literal that opens at `at`.
 pub(crate) fn skip_string(text: &[u8], mut at: usize) -> Option<usize> {
     if text[at..].starts_with(b"\"\"\"") {

@@ -41,6 +41,7 @@ pub(super) enum Line {
 impl<'a> FunctionPrinter<'a> {
     /// Numbers a function. Operands get their types unless `options` says otherwise.
     pub fn new(function: &'a Function, types: FunctionTypes<'a>, options: PrintOptions) -> Self {
+        function.fetch();
         let mut blocks = Table::filled(BlockNumbers::default(), function.block_capacity());
         let mut insts = Table::filled(0, function.inst_capacity());
         let mut next = 0;
