@@ -12,21 +12,18 @@ mod report;
 mod settings;
 mod source;
 pub mod test;
+mod threads;
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::panic::{self, AssertUnwindSafe};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use clap::ArgMatches;
 
-use crate::ir::types::deep_pool;
-use crate::text;
 use console::Console;
 use settings::Settings;
-
-const NO_THREADS: &str = "cannot start threads; each reserves 1 GB of address space for its stack";
+use threads::{NO_THREADS, with_threads};
 
 /// Runs the command with the process's arguments and streams.
 pub fn main() -> ExitCode {
@@ -63,20 +60,4 @@ fn print_completions(matches: &ArgMatches, console: &mut Console) -> Result<()> 
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut flags::command(), "sil-opt-rs", &mut script);
     console.print(&script)
-}
-
-/// Runs `job` on `count` threads, or one for each core if that is 0.
-fn with_threads<T>(count: usize, job: impl FnOnce() -> Result<T>) -> Result<T> {
-    // This thread is one of them, so the work begins while the others start.
-    // The pool is never shut down, which would only delay the end of the process.
-    std::mem::forget(deep_pool().num_threads(count).use_current_thread().build().context(NO_THREADS)?);
-    // stacker panics if it cannot map the stack, which is no bug to report.
-    let report_bug = panic::take_hook();
-    panic::set_hook(Box::new(|_| {}));
-    let job = || {
-        panic::set_hook(report_bug);
-        panic::catch_unwind(AssertUnwindSafe(job))
-    };
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| stacker::grow(text::STACK_SIZE, job)));
-    outcome.map_err(|_| anyhow!(NO_THREADS))?.unwrap_or_else(|bug| panic::resume_unwind(bug))
 }

@@ -14,7 +14,9 @@ pub const STANDARD_STREAM: &str = "-";
 /// A text and the name that diagnostics give it.
 pub struct Source {
     pub name: String,
-    pub text: String,
+    text: OnceLock<String>,
+    /// The file from which the text is loaded if it is needed after all.
+    file: Option<PathBuf>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -32,7 +34,19 @@ pub struct Position<'s> {
 
 impl Source {
     pub fn new(name: impl Into<String>, text: String) -> Self {
-        Self { name: name.into(), text, line_starts: OnceLock::new() }
+        Self { name: name.into(), text: text.into(), file: None, line_starts: OnceLock::new() }
+    }
+
+    /// A file that is not loaded unless something quotes it.
+    pub fn unloaded(path: &Path) -> Self {
+        let name = path.display().to_string();
+        Self { name, text: OnceLock::new(), file: Some(path.into()), line_starts: OnceLock::new() }
+    }
+
+    /// The text. It is empty if it can no longer be had.
+    pub fn text(&self) -> &str {
+        let load = || Self::load(self.file.as_ref()?, &mut std::io::empty()).ok()?.text.into_inner();
+        self.text.get_or_init(|| load().unwrap_or_default())
     }
 
     /// Reads a file, or `standard_input` for `-`.
@@ -50,26 +64,24 @@ impl Source {
 
     fn line_starts(&self) -> &[usize] {
         self.line_starts.get_or_init(|| {
-            let later = memchr::memchr_iter(b'\n', self.text.as_bytes()).map(|newline| newline + 1);
+            let later = memchr::memchr_iter(b'\n', self.text().as_bytes()).map(|newline| newline + 1);
             std::iter::once(0).chain(later).collect()
         })
     }
 
     /// The line with this number, from 1.
     pub fn line(&self, number: usize) -> Option<&str> {
-        self.text[*self.line_starts().get(number.checked_sub(1)?)?..].lines().next()
+        self.text()[*self.line_starts().get(number.checked_sub(1)?)?..].lines().next()
     }
 
     /// The place at a byte offset. The first call indexes the lines.
     pub fn position(&self, offset: usize) -> Position<'_> {
-        let starts = self.line_starts();
+        let (text, starts) = (self.text(), self.line_starts());
         // The end of the text is shown at the end of its last line.
-        let offset = self
-            .text
-            .floor_char_boundary(offset.min(self.text.strip_suffix('\n').unwrap_or(&self.text).len()));
+        let offset = text.floor_char_boundary(offset.min(text.strip_suffix('\n').unwrap_or(text).len()));
         let line = starts.partition_point(|&start| start <= offset);
-        let end = starts.get(line).map_or(self.text.len(), |next| next - 1);
-        let (before, after) = (&self.text[starts[line - 1]..offset], &self.text[offset..end]);
+        let end = starts.get(line).map_or(text.len(), |next| next - 1);
+        let (before, after) = (&text[starts[line - 1]..offset], &text[offset..end]);
         Position { line, column: before.chars().count() + 1, before, after }
     }
 }

@@ -6,7 +6,7 @@ pub mod swift;
 
 pub use print::{FunctionPrinter, PrintOptions, module_to_string, print_module};
 pub(crate) use read::skip_string;
-pub use read::{ReadError, ReadOptions, ReadPath, decode, read, read_one};
+pub use read::{ReadError, ReadOptions, ReadPath, decode, read, read_in_pieces, read_one};
 
 use crate::ir::WrittenType;
 use crate::ir::types::Type;

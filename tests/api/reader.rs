@@ -108,6 +108,17 @@ fn only_a_swift_declaration_goes_on_with_a_mark() {
 }
 
 #[test]
+fn names_that_differ_in_one_place_are_told_apart() {
+    let stems = ["", "a", "a1", "exactly_15_byte", "a_name_of_more_than_sixteen_bytes", "a_name_of_more_than_sixteen_bites"];
+    let names = stems.iter().flat_map(|stem| ["x", "0", "00", "9", "90"].map(|end| format!("%{stem}{end}")));
+    let body: String = names.clone().map(|name| format!("  {name} = tuple ()\n")).collect();
+    let uses: String = names.map(|name| format!("  fix_lifetime {name} : $()\n")).collect();
+    let printed = reprint(&in_function(&format!("{body}{uses}  unreachable")), PrintOptions::default()).unwrap();
+    let used = printed.lines().filter_map(|line| line.strip_prefix("  fix_lifetime %")?.split(' ').next()?.parse().ok());
+    assert_eq!(used.collect::<Vec<usize>>(), Vec::from_iter(0..30));
+}
+
+#[test]
 fn a_stream_holds_a_module_for_each_stage_line_or_banner() {
     let modules = read(&[RAW, DEBUG].concat(), &ReadOptions::default()).unwrap();
     assert_eq!(modules.iter().map(|module| module.stage).collect::<Vec<_>>(), [Stage::Raw, Stage::Canonical]);

@@ -69,6 +69,16 @@ fn long_chains_do_not_recurse() {
 }
 
 #[test]
+fn an_error_late_in_a_large_file_is_quoted() {
+    let valid: String = (0..5000).map(|at| function(&format!("f{at}"), "Node", "")).collect();
+    let line = (PRELUDE.to_owned() + &valid).lines().count() + 3;
+    for faulty in ["  destroy_value %v0 : $Node\n", "  strong_retain %missing : $Node\n"] {
+        let error = write(&(valid.clone() + &function("g", "Node", faulty))).fail("large.sil").err;
+        assert_has(&error, &[&format!("large.sil:{line}:"), faulty]);
+    }
+}
+
+#[test]
 fn types_that_contain_themselves_are_left_whole() {
     let declarations = "struct Loop { var next: Loop; var node: Node }\nstruct Tower<T> { var up: Tower<Tower<T>> }\n\
                         typealias Ping = Pong\ntypealias Pong = Ping\n";

@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::analysis::{Facts, FunctionSummary, Summaries};
+use crate::analysis::{Facts, FunctionSummary, ModuleFacts, Summaries};
 use crate::ir::intern::Cache;
 use crate::ir::types::{DeclKind, Origin, Type};
 use crate::ir::{ItemKind, LazyDeclarations, Module, Symbol, TextKind};
+use crate::typing::{FunctionTypes, ModuleTypes};
 
 /// The functions that stand for one key, in the order of the text and without repeats.
 #[derive(Default)]
@@ -178,20 +179,28 @@ impl Dispatch {
         class: Type,
         with_subclasses: bool,
     ) -> Option<impl ExactSizeIterator<Item = Symbol>> {
-        let all = self.destructors.get_or_init(|| self.find_destructors(facts));
+        let all = self.all_destructors(facts.types.module(), facts.summaries);
         listed(if with_subclasses { &all.inherited } else { &all.own }.get(&class_name(class)?))
     }
 
+    /// Builds the index of deinitializers now, and not when a thread first needs it.
+    pub(super) fn index_destructors(&self, facts: &ModuleFacts) {
+        self.all_destructors(&facts.types, &facts.summaries);
+    }
+
+    fn all_destructors(&self, types: &ModuleTypes, summaries: &Summaries) -> &Destructors {
+        self.destructors.get_or_init(|| self.find_destructors(types.global(), summaries))
+    }
+
     /// A deinitializer's class is known by its parameter.
-    fn find_destructors(&self, facts: &Facts) -> Destructors {
-        let types = facts.types.module().global();
+    fn find_destructors(&self, types: FunctionTypes, summaries: &Summaries) -> Destructors {
         let class_of = |name: Symbol| {
-            let function = types.resolve(facts.summaries.function(name)?.header.ty)?.as_function()?;
+            let function = types.resolve(summaries.function(name)?.header.ty)?.as_function()?;
             let class = function.params.last()?.ty;
             class_name(class).map(|name| (class, name))
         };
         let mut found = Destructors::default();
-        for name in facts.summaries.deinitializers().map(|deinit| deinit.header.name) {
+        for name in summaries.deinitializers().map(|deinit| deinit.header.name) {
             class_of(name).into_iter().for_each(|(_, class)| found.own.entry(class).or_default().add(name));
         }
         let deallocators = &self.tables().deallocators;

@@ -1,7 +1,5 @@
 //! The call graph, in the order in which summaries can be computed.
 
-use std::sync::LazyLock;
-
 use fixedbitset::FixedBitSet;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
@@ -26,9 +24,11 @@ impl CallGraph {
     /// can run come first, and the releases of the other functions need no edges.
     pub fn new(module: &Module, facts: &ModuleFacts, include: impl Fn(&Function) -> bool + Sync) -> Self {
         let callees_of = |function| include(function).then(|| called_by(function, &facts.of(function)));
-        // Each of these indexes is built by the first thread that needs it, while the others would wait.
-        rayon::join(|| LazyLock::force(&module.declarations), || facts.summaries.deinitializers().count());
-        let mut callees: Vec<_> = module.functions().par_iter().map(callees_of).collect();
+        // One thread builds this index, and the others would wait for it if they had nothing else to do.
+        let ((), mut callees): (_, Vec<_>) = rayon::join(
+            || facts.summaries.dispatch.index_destructors(facts),
+            || module.functions().par_iter().map(callees_of).collect(),
+        );
         let runs_in_deinit = add_releases_in_deinits(module, facts, &mut callees);
         let mut graph = DiGraph::<(), ()>::with_capacity(callees.len(), 0);
         callees.iter().for_each(|_| _ = graph.add_node(()));

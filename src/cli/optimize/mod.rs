@@ -37,7 +37,7 @@ pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
     let reading =
         text::ReadOptions { types: with_search_paths(settings, console), trust_types, ..Default::default() };
     let inputs = for_each_file(jobs, is_batch, "reading", console, |job, console| {
-        guarded(&job.input.display().to_string(), || read(job, &reading, console))
+        guarded(&job.input.display().to_string(), || read(job, settings, &reading, console))
     })?;
     let types = with_siblings(reading.types, &inputs);
     let reports = for_each_file(inputs, is_batch, "optimizing", console, |input, console| {
@@ -84,9 +84,15 @@ fn guarded<R>(name: &str, job: impl FnOnce() -> Result<R>) -> Result<R> {
         .unwrap_or_else(|_| bail!("{name}: internal error; this is a bug in sil-opt-rs"))
 }
 
-fn read(job: Job, options: &text::ReadOptions, console: &mut Console) -> Result<Input> {
+fn read(job: Job, settings: &Settings, options: &text::ReadOptions, console: &mut Console) -> Result<Input> {
+    // By the time of late quotes, the output may have replaced the file.
+    let can_load_again =
+        job.input != *STANDARD_STREAM && job.input.is_file() && !settings.quotes_input_late();
+    if can_load_again && let Some(module) = text::read_in_pieces(&job.input, options) {
+        return Ok(Input { source: Source::unloaded(&job.input), modules: vec![module], output: job.output });
+    }
     let source = Source::load(&job.input, console.input)?;
-    if source.text.trim_start().is_empty() {
+    if source.text().trim_start().is_empty() {
         let hint = "swiftc prints the SIL of several files on standard error, so give it -wmo or add 2>&1";
         let message = format!("{} is empty; {hint}", source.name);
         // An empty file is a valid module, as in sil-opt. An empty pipe is a command gone wrong.
@@ -95,8 +101,9 @@ fn read(job: Job, options: &text::ReadOptions, console: &mut Console) -> Result<
         }
         console.announce(Level::WARNING, &message);
     }
-    let modules = text::read(&source.text, options)
+    let modules = text::read(source.text(), options)
         .map_err(|error| console.error_at(&source, error.offset, &error.message))?;
+    let source = if can_load_again { Source::unloaded(&job.input) } else { source };
     Ok(Input { source, modules, output: job.output })
 }
 
@@ -132,11 +139,10 @@ fn process(
 ) -> Result<FileReport> {
     let mut report = FileReport::new(&input.source);
     let mut facts = Vec::new();
-    let (size, count) = (input.source.text.len(), input.modules.len());
     for module in &mut input.modules {
         let mut own_facts = ModuleFacts::new(module, types);
-        let (source, is_last) = (&mut input.source, facts.len() + 1 == count);
-        let surroundings = steps::Surroundings { settings, source, is_last, console, report: &mut report };
+        let surroundings =
+            steps::Surroundings { settings, source: &input.source, console, report: &mut report };
         steps::run(module, &mut own_facts, surroundings)?;
         if settings.sorted {
             debug::sort(module);
@@ -155,7 +161,7 @@ fn process(
         })
     };
     if is_batch {
-        let mut text = Vec::with_capacity(size);
+        let mut text = Vec::new();
         print(&mut text)?;
         output::refresh(&input.output, console.out, &text)?;
     } else {

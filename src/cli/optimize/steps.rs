@@ -22,9 +22,7 @@ const MAX_VIOLATIONS: usize = 100;
 /// Where a module came from, and where what is learned about it goes.
 pub struct Surroundings<'a, 'c> {
     pub settings: &'a Settings,
-    pub source: &'a mut Source,
-    /// Whether no other module comes from the text after this one.
-    pub is_last: bool,
+    pub source: &'a Source,
     pub console: &'a mut Console<'c>,
     pub report: &'a mut FileReport,
 }
@@ -39,10 +37,6 @@ pub fn run(module: &mut Module, facts: &mut ModuleFacts, mut around: Surrounding
         module.functions_mut().iter_mut().for_each(Function::clear_other_spellings);
     }
     let passes = settings.passes(stage_for_pipeline(module));
-    if around.is_last && !passes.is_empty() && !settings.quotes_input_late() {
-        // The passes can use its memory.
-        around.source.text = String::new();
-    }
     let options = Options { print: settings.options.print.for_module(module), ..settings.options.clone() };
     let reports = if settings.looks_between_passes() {
         around.run_one_by_one(module, facts, &passes, &options)?
@@ -120,7 +114,6 @@ impl Surroundings<'_, '_> {
     fn explain(&mut self, error: &PipelineError, module: &Module) -> anyhow::Error {
         if let PipelineError::Panicked { function: Some(name), .. } = error
             && let Some(function) = module.function_named(*name)
-            && !self.source.text.is_empty()
         {
             return self
                 .console

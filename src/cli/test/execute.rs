@@ -75,7 +75,7 @@ pub fn run(path: &Path, manner: Manner) -> TestResult {
 
 fn run_lines(result: &mut TestResult, manner: Manner) -> Result<()> {
     let source = load_text(&result.path)?;
-    let lines = script::run_lines(&source.text);
+    let lines = script::run_lines(source.text());
     let folder = lines.iter().any(RunLine::uses_scratch).then(tempfile::tempdir).transpose()?;
     let scratch = folder.as_ref().map(|folder| folder.path().join("t")).unwrap_or_default();
     let paths = Paths { test: &result.path, scratch: &scratch };
@@ -203,7 +203,7 @@ impl Shell<'_> {
             }
         }
         let source = other_file.as_ref().unwrap_or(self.source);
-        let checks = Checks::parse(&source.text, &check.options).map_err(|error| match error.offset {
+        let checks = Checks::parse(source.text(), &check.options).map_err(|error| match error.offset {
             Some(offset) => console.error_at(source, offset, &error.message).into(),
             None => anyhow!(error),
         })?;

@@ -56,6 +56,15 @@ impl Function {
         Origin { offset, location: self.locations.len() as u32 }
     }
 
+    /// Accounts for text that stood before the piece from which the function was read.
+    pub(crate) fn shift_offsets(&mut self, distance: u32) {
+        if distance > 0 {
+            Arc::make_mut(&mut self.header).offset += distance;
+            self.blocks.iter_mut().for_each(|block| block.offset += distance);
+            self.insts.iter_mut().for_each(|inst| inst.origin.offset += distance);
+        }
+    }
+
     /// The debug locations, for moving them all to other scopes.
     pub fn locations_mut(&mut self) -> &mut [Location] {
         &mut self.locations

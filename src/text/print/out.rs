@@ -135,14 +135,15 @@ fn display_width(line: &[u8]) -> usize {
     // The compiler counts every pictograph as wide, also those that Unicode shows as text by default.
     let columns =
         |each: char| if ('\u{1F300}'..='\u{1F64F}').contains(&each) { 2 } else { each.width().unwrap_or(0) };
-    let mut width = 0;
-    for character in
-        line[..line.len().min(4 * COMMENT_COLUMN)].utf8_chunks().flat_map(|chunk| chunk.valid().chars())
-    {
-        width += columns(character);
-        if width >= COMMENT_COLUMN {
+    let (mut width, mut rest) = (0, line);
+    while width < COMMENT_COLUMN {
+        let plain = rest.iter().take(COMMENT_COLUMN).take_while(|byte| byte.is_ascii()).count();
+        (width, rest) = (width + plain, &rest[plain..]);
+        let length = rest.first().map_or(0, |first| first.leading_ones() as usize);
+        let Some(character) = str::from_utf8(&rest[..length]).ok().and_then(|it| it.chars().next()) else {
             break;
-        }
+        };
+        (width, rest) = (width + columns(character), &rest[length..]);
     }
     width
 }

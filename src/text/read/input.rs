@@ -26,10 +26,15 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, ReadError> {
     if text.starts_with('\u{feff}') {
         text.remove(0);
     }
-    if memchr::memchr2(b'\r', b'\x1B', text.as_bytes()).is_some() {
+    if has_controls(&text) {
         text = anstream::adapter::strip_str(&text.replace("\r\n", "\n").replace('\r', "\n")).to_string();
     }
     Ok(text)
+}
+
+/// Whether a text has carriage returns or colours, which [`decode`] takes out.
+pub(super) fn has_controls(text: &str) -> bool {
+    memchr::memchr2(b'\r', b'\x1B', text.as_bytes()).is_some()
 }
 
 /// Refuses a file that has Swift code and no SIL, which would otherwise pass for declarations.

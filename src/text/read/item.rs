@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
+use thread_local::ThreadLocal;
 
 use super::ReadError;
 use super::assemble::Assembler;
@@ -14,8 +15,11 @@ use super::scan::{line_end, skip_space};
 use super::statement::{keyword_number, piece, position, tokens};
 use crate::ir::{Effects, Function, Header, Opcode, Piece, Scope, ScopeParent};
 
-thread_local! {
-    static CACHE: RefCell<LineCache> = RefCell::default();
+/// As the pools that they point into, these last until the process ends, and a new thread inherits one.
+static CACHES: ThreadLocal<RefCell<LineCache>> = ThreadLocal::new();
+
+fn with_cache<T>(path: ReadPath, read: impl FnOnce(&mut LineCache) -> Option<T>) -> Option<T> {
+    (path == ReadPath::Cached).then(|| read(&mut CACHES.get_or_default().borrow_mut()))?
 }
 
 /// Whether lines go through the caches, or straight to the grammar. Both give the same result.
@@ -44,7 +48,7 @@ pub(super) fn read_symbolic(
     path: ReadPath,
 ) -> Result<Symbolic, ReadError> {
     let cached = |cache: &mut LineCache| read_with(source, span.clone(), comment, Some(cache)).ok();
-    match (path == ReadPath::Cached).then(|| CACHE.with_borrow_mut(cached)).flatten() {
+    match with_cache(path, cached) {
         Some(read) => Ok(read),
         None => read_with(source, span, comment, None),
     }
@@ -125,7 +129,7 @@ pub(super) fn read_scope(source: &str, span: Range<usize>, path: ReadPath) -> Re
     };
     let line = source[span.clone()].trim_ascii_end();
     let cached = |cache: &mut LineCache| Some(pieces(line, cache.skeletons.lex(Rule::statement, line)?));
-    let pieces = match (path == ReadPath::Cached).then(|| CACHE.with_borrow_mut(cached)).flatten() {
+    let pieces = match with_cache(path, cached) {
         Some(pieces) => pieces,
         None => pieces(source, &lex_plainly(Rule::statement, &source[..span.end], span.start)?),
     };

@@ -74,7 +74,7 @@ fn learn<'t>(
     code_length: usize,
     callee_name: Option<&str>,
 ) -> Option<&'t Known> {
-    let meaning = skeletons.statement(str::from_utf8(&key[..code_length]).ok()?, callee_name)?;
+    let meaning = skeletons.statement(simdutf8::basic::from_utf8(&key[..code_length]).ok()?, callee_name)?;
     let known = Known { hash, key: key.into(), meaning: Box::new(meaning) };
     Some(seen.insert_unique(hash, known, |known| known.hash).into_mut())
 }

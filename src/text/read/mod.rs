@@ -18,6 +18,7 @@ mod line_key;
 mod module;
 mod names;
 mod numbering;
+mod pieces;
 mod repeats;
 mod scan;
 mod skeleton;
@@ -29,15 +30,13 @@ mod type_syntax;
 pub use error::ReadError;
 pub use input::decode;
 pub use item::ReadPath;
+pub use pieces::read_in_pieces;
 pub(crate) use scan::skip_string;
 
 use crate::ir::Module;
 use crate::ir::types::Type;
 use crate::typing::TypeOptions;
 use split::{Ends, Span, SpanKind};
-
-/// Verifying compiler output makes one type for about this much text.
-const BYTES_PER_TYPE: usize = 256;
 
 /// How SIL is read.
 #[derive(Clone, Default)]
@@ -57,7 +56,7 @@ pub fn read(source: &str, options: &ReadOptions) -> Result<Vec<Module>, ReadErro
     if u32::try_from(source.len()).is_err() {
         return Err(ReadError::new(0, "the input is larger than 4 GB"));
     }
-    Type::expect(source.len() / BYTES_PER_TYPE);
+    expect_types(source.len());
     let attempt = |ends| {
         let (spans, trailing_lines) = split::split(source, ends)?;
         input::check_not_swift_source(source, &spans)?;
@@ -82,6 +81,12 @@ pub fn read_one(source: &str) -> Result<Module, ReadError> {
             Err(ReadError::new(offset as usize, "a second module starts here"))
         }
     }
+}
+
+fn expect_types(text_length: usize) {
+    /// Verifying compiler output makes one type for about this much text.
+    const BYTES_PER_TYPE: usize = 256;
+    Type::expect(text_length / BYTES_PER_TYPE);
 }
 
 /// A module starts at each banner, and at each `sil_stage` that follows another and its contents.

@@ -20,6 +20,7 @@ const RUN_BYTES: usize = 32 << 10;
 struct ModuleReader<'a> {
     source: &'a str,
     spans: &'a [Span],
+    base: u32,
     options: &'a ReadOptions,
     is_compiler_output: bool,
 }
@@ -33,47 +34,75 @@ struct Run {
     malformed: Option<Malformed>,
 }
 
+/// What has been read of a module, or of a stretch of it.
+pub(super) struct Contents {
+    stage: Stage,
+    is_compiler_output: bool,
+    runs: Vec<Run>,
+}
+
 pub(super) fn read_module(
     source: &str,
     spans: &[Span],
     trailing_lines: u32,
     options: &ReadOptions,
 ) -> Result<Module, ReadError> {
-    let reader =
-        ModuleReader { source, spans, options, is_compiler_output: is_compiler_output(source, spans) };
-    let stage = reader.stage()?;
-    let runs: Vec<_> =
-        reader.runs().into_par_iter().with_max_len(1).map(|run| reader.read_run(run)).collect();
-    let runs = runs.into_iter().collect::<Result<Vec<Run>, _>>()?;
-    if let Some(malformed) = runs.iter().find_map(|run| run.malformed) {
-        return Err(malformed.error(source));
-    }
-    let is_typeless = runs.iter().any(|run| run.omits_types);
-    let mut items = Vec::with_capacity(runs.iter().map(|run| run.items.len()).sum::<usize>() + 1);
-    let mut functions = Vec::with_capacity(runs.iter().map(|run| run.functions.len()).sum());
-    for mut run in runs {
-        for item in &mut run.items {
-            if let ItemKind::Function(id) = &mut item.kind {
-                *id = FunctionId::new(functions.len() + id.index());
-            }
-        }
-        items.append(&mut run.items);
-        functions.append(&mut run.functions);
-    }
-    if reader.is_compiler_output {
-        let (offset, kind) = (source.len() as u32, ItemKind::Text(TextKind::Other, "".into()));
-        items.push(Item { blank_lines: trailing_lines, offset, kind });
-    }
-    let declarations = declarations(&items);
-    let mut module = Module::new(items, functions, declarations);
-    module.stage = stage;
-    module.dialect = if is_typeless { Dialect::Typeless } else { Dialect::Typed };
+    let mut module =
+        Contents::read(source, spans, 0, options)?.into_module(source.len(), trailing_lines, options);
     module.is_fragment = spans.iter().take(2).any(|span| span.kind == SpanKind::Banner)
         && !spans.iter().any(|span| span.kind == SpanKind::Stage);
-    if !reader.is_compiler_output {
-        tidy::tidy(&mut module, &options.types);
-    }
     Ok(module)
+}
+
+impl Contents {
+    /// Reads `spans` of `source`, which starts at `base` in its file.
+    pub fn read(source: &str, spans: &[Span], base: u32, options: &ReadOptions) -> Result<Self, ReadError> {
+        let is_compiler_output = is_compiler_output(source, spans);
+        let reader = ModuleReader { source, spans, base, options, is_compiler_output };
+        let stage = reader.stage()?;
+        let runs: Vec<_> =
+            reader.runs().into_par_iter().with_max_len(1).map(|run| reader.read_run(run)).collect();
+        let runs = runs.into_iter().collect::<Result<Vec<Run>, _>>()?;
+        match runs.iter().find_map(|run| run.malformed) {
+            Some(malformed) => Err(malformed.error(source)),
+            None => Ok(Self { stage, is_compiler_output, runs }),
+        }
+    }
+
+    /// These and the contents that follow, if both have treated comments alike.
+    pub fn join(mut self, later: Self) -> Option<Self> {
+        self.runs.extend(later.runs);
+        (self.is_compiler_output == later.is_compiler_output).then_some(self)
+    }
+
+    /// The module, whose text ends at `end` with some empty lines.
+    pub fn into_module(self, end: usize, trailing_lines: u32, options: &ReadOptions) -> Module {
+        let Self { stage, is_compiler_output, runs } = self;
+        let is_typeless = runs.iter().any(|run| run.omits_types);
+        let mut items = Vec::with_capacity(runs.iter().map(|run| run.items.len()).sum::<usize>() + 1);
+        let mut functions = Vec::with_capacity(runs.iter().map(|run| run.functions.len()).sum());
+        for mut run in runs {
+            for item in &mut run.items {
+                if let ItemKind::Function(id) = &mut item.kind {
+                    *id = FunctionId::new(functions.len() + id.index());
+                }
+            }
+            items.append(&mut run.items);
+            functions.append(&mut run.functions);
+        }
+        if is_compiler_output {
+            let (offset, kind) = (end as u32, ItemKind::Text(TextKind::Other, "".into()));
+            items.push(Item { blank_lines: trailing_lines, offset, kind });
+        }
+        let declarations = declarations(&items);
+        let mut module = Module::new(items, functions, declarations);
+        module.stage = stage;
+        module.dialect = if is_typeless { Dialect::Typeless } else { Dialect::Typed };
+        if !is_compiler_output {
+            tidy::tidy(&mut module, &options.types);
+        }
+        module
+    }
 }
 
 fn declarations(items: &[Item]) -> Arc<LazyDeclarations> {
@@ -146,7 +175,7 @@ impl ModuleReader<'_> {
                     self.read_symbol(span, comment, &mut run)?
                 }
             };
-            run.items.push(Item { blank_lines, offset: span.range.start as u32, kind });
+            run.items.push(Item { blank_lines, offset: self.base + span.range.start as u32, kind });
         }
         Ok(run)
     }
@@ -160,7 +189,7 @@ impl ModuleReader<'_> {
             },
             None => "",
         };
-        let read = read_symbolic(self.source, span.range.clone(), comment, self.options.path)?;
+        let mut read = read_symbolic(self.source, span.range.clone(), comment, self.options.path)?;
         let (text, guess) = (self.source.as_bytes(), span.range.end);
         if read.end != guess && skip_space(text, read.end) != skip_space(text, guess) {
             return Err(ReadError::expected(self.source, read.end, "the end of the declaration"));
@@ -169,6 +198,7 @@ impl ModuleReader<'_> {
         if !self.options.trust_types && run.malformed.is_none() {
             run.malformed = Malformed::first_in(&read.function);
         }
+        read.function.shift_offsets(self.base);
         if span.kind == SpanKind::Global {
             return Ok(ItemKind::Global(Box::new(read.function)));
         }
