@@ -37,7 +37,12 @@ pub(super) trait Inference {
 ///
 /// The functions of a round all see the summaries of the round before, so threads can't affect the result.
 pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFacts) -> usize {
-    let before: Vec<Effects> = module.functions().par_iter().map(|it| it.header().effects.clone()).collect();
+    let before: Vec<Effects> = module
+        .functions()
+        .par_iter()
+        .with_min_len(MIN_PARALLEL)
+        .map(|it| it.header().effects.clone())
+        .collect();
     let graph = CallGraph::new(module, facts, |function| {
         function.is_definition()
             && !function.header().is_replaceable()
@@ -45,7 +50,15 @@ pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFac
             && !function.has_unknown_terminator()
     });
     let mut solver = Solver { module, facts, graph: &graph, replaced: Vec::new() };
-    graph.levels().iter().for_each(|level| solver.solve::<I>(level));
+    for (index, level) in graph.levels().iter().enumerate() {
+        // In a long chain of calls, each level is one function, far from the last.
+        graph
+            .levels()
+            .get(index + 1)
+            .and_then(|next| next.first())
+            .inspect(|&&next| solver.module.function(next).fetch());
+        solver.solve::<I>(level);
+    }
     solver.replaced.into_par_iter().with_min_len(MIN_PARALLEL).for_each(drop);
     let has_changed = |(index, (function, before)): (usize, (&mut Function, Effects))| {
         let is_new = function.header().effects != before;
@@ -55,7 +68,14 @@ pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFac
         }
         usize::from(is_new)
     };
-    module.functions_mut().par_iter_mut().zip(before).enumerate().map(has_changed).sum()
+    module
+        .functions_mut()
+        .par_iter_mut()
+        .zip(before)
+        .with_min_len(MIN_PARALLEL)
+        .enumerate()
+        .map(has_changed)
+        .sum()
 }
 
 struct Solver<'a> {

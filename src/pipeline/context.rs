@@ -127,7 +127,7 @@ impl ModuleContext<'_> {
     ) -> Vec<T> {
         let (module_facts, options, wants_remarks) = (&*self.facts, self.options, self.report.wants_remarks);
         let start = || (Vec::new(), Report::new(wants_remarks));
-        let functions = module.functions_mut().par_iter_mut().filter(|function| is_open_to_passes(function));
+        let functions = open_to_passes(module.functions_mut());
         let runs = functions.fold(start, |(mut results, mut report), function| {
             results.push(module_facts.work_on(function, |function, facts| {
                 let cx = &mut FunctionContext { facts, options, report: &mut report };
@@ -144,6 +144,10 @@ impl ModuleContext<'_> {
     }
 }
 
-pub(super) fn is_open_to_passes(function: &Function) -> bool {
-    function.is_definition() && !function.has_unknown_terminator()
+/// The functions that passes may change.
+pub(super) fn open_to_passes(functions: &mut [Function]) -> impl ParallelIterator<Item = &mut Function> {
+    // A lone body stays on this thread, whose cache holds it.
+    let has_several = functions.iter().filter(|function| function.is_definition()).nth(1).is_some();
+    let all = functions.par_iter_mut().with_min_len(if has_several { 1 } else { usize::MAX });
+    all.filter(|function| function.is_definition() && !function.has_unknown_terminator())
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::context::is_open_to_passes;
+use super::context::open_to_passes;
 use super::fault::{self, Fault};
 use super::{FunctionContext, ModuleContext, Options, Pass, PassBody, Report};
 use crate::analysis::ModuleFacts;
@@ -81,8 +81,7 @@ fn run_function_passes(
 ) -> Result<Vec<Report>, PipelineError> {
     let start =
         || passes.iter().map(|pass| Report::new(options.remarks.admits(pass.name))).collect::<Vec<_>>();
-    let functions = functions.par_iter_mut().filter(|function| is_open_to_passes(function));
-    let runs = functions.try_fold(start, |mut reports, function| {
+    let runs = open_to_passes(functions).try_fold(start, |mut reports, function| {
         function.fetch();
         facts.work_on(function, |function, facts| {
             for (pass, report) in passes.iter().zip(&mut reports) {

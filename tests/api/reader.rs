@@ -119,6 +119,21 @@ fn names_that_differ_in_one_place_are_told_apart() {
 }
 
 #[test]
+fn a_long_body_reads_the_same_with_a_second_thread() {
+    let step = |at: usize| {
+        let comment = if at.is_multiple_of(97) { "  /*\n  %hidden = tuple ()\n  */\n" } else { "" };
+        format!(
+            "{comment}  br b{at}, loc \"a.swift\":{at}:1, scope 1\nb{at}:\n  // function_ref g{}()\n  %f{at} = function_ref @g : $() -> ()\n  \
+             %t{at} = tuple (%f{at} : $() -> (),\n    %f0 : $() -> ())\n\n  fix_lifetime %f{at} : $() -> ()\n",
+            at % 3
+        )
+    };
+    let source = in_function(&((0..1500).map(step).collect::<String>() + "  unreachable"));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    assert_eq!(pool.install(|| reprint(&source, PrintOptions::default())).unwrap().matches("fix_lifetime").count(), 1500);
+}
+
+#[test]
 fn a_stream_holds_a_module_for_each_stage_line_or_banner() {
     let modules = read(&[RAW, DEBUG].concat(), &ReadOptions::default()).unwrap();
     assert_eq!(modules.iter().map(|module| module.stage).collect::<Vec<_>>(), [Stage::Raw, Stage::Canonical]);

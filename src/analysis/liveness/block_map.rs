@@ -4,8 +4,10 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Block, Function};
 
-/// A table of all blocks is cheaper than hashing once the map holds one block in this many.
-const DENSITY: usize = 16;
+/// Filling a table of all blocks is cheaper than hashing once the map holds one block in this many.
+const TABLE_DENSITY: usize = 256;
+/// Likewise for scanning all blocks, against sorting the entries.
+const SCAN_DENSITY: usize = 16;
 const ABSENT: u32 = u32::MAX;
 
 /// Its entries keep the order in which they were added.
@@ -26,7 +28,7 @@ impl<T: Default> BlockMap<T> {
     /// An empty map that suits about `expected` entries.
     pub fn new(function: &Function, expected: usize) -> Self {
         let block_count = function.block_capacity();
-        let positions = if expected * DENSITY >= block_count {
+        let positions = if expected * TABLE_DENSITY >= block_count {
             Positions::Dense(vec![ABSENT; block_count])
         } else {
             Positions::Sparse(FxHashMap::with_capacity_and_hasher(expected, Default::default()))
@@ -40,7 +42,7 @@ impl<T: Default> BlockMap<T> {
 
     /// Whether a scan of all the function's blocks costs little more than one of the entries.
     pub fn is_dense(&self) -> bool {
-        self.entries.len() * DENSITY >= self.block_count
+        self.entries.len() * SCAN_DENSITY >= self.block_count
     }
 
     #[inline]
@@ -67,7 +69,9 @@ impl<T: Default> BlockMap<T> {
     }
 
     fn add(&mut self, block: Block) -> usize {
-        if matches!(self.positions, Positions::Sparse(_)) && self.is_dense() {
+        if matches!(self.positions, Positions::Sparse(_))
+            && self.entries.len() * TABLE_DENSITY >= self.block_count
+        {
             self.positions = Positions::Dense(vec![ABSENT; self.block_count]);
             (self.entries.iter().zip(0..))
                 .for_each(|(entry, position)| self.positions.set(entry.0, position));
@@ -85,7 +89,9 @@ impl Positions {
             Self::Sparse(positions) => _ = positions.insert(block, position),
             Self::Dense(positions) => {
                 // A block may be newer than the map.
-                positions.resize(positions.len().max(block.index() + 1), ABSENT);
+                if block.index() >= positions.len() {
+                    positions.resize(block.index() + 1, ABSENT);
+                }
                 positions[block.index()] = position;
             }
         }

@@ -113,8 +113,9 @@ impl LiveRange {
             let with_position = |&block| Some((self.blocks.position(block)?, block));
             return cfg.reverse_postorder().iter().filter_map(with_position).collect();
         }
-        let mut blocks: SmallVec<_> = self.blocks().enumerate().collect();
-        blocks.sort_unstable_by_key(|&(_, block)| cfg.rank(block));
+        let mut blocks = SmallVec::from_vec(self.blocks().enumerate().collect());
+        // The first stays first. The others were found backwards, which a sort sees at once.
+        blocks[1..].sort_unstable_by_key(|&(_, block)| cfg.rank(block));
         blocks
     }
 

@@ -8,7 +8,14 @@ use crate::ir::Header;
 /// An arena of more bytes is handed over as it is, and not copied.
 const MAX_COPIED: usize = 64 << 10;
 
-const CACHE_LINE: usize = 64;
+#[cfg(target_arch = "x86_64")]
+fn prefetch<T>(arena: &[T]) {
+    const CACHE_LINE: usize = 64;
+    arena.iter().step_by((CACHE_LINE / size_of::<T>()).max(1)).for_each(safe_arch::prefetch_t0);
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn prefetch<T>(_: &[T]) {}
 
 /// Appends to an arena, and returns the index. It grows by half, as most edits add little.
 #[inline(always)]
@@ -40,22 +47,15 @@ fn take_fitted<T>(arena: &mut Vec<T>) -> Vec<T> {
 }
 
 impl Function {
-    /// Brings a small body into the processor's cache. Here the loads overlap, where those of a walk
-    /// along the lists would wait for each other.
+    /// Has the processor load a small body all at once. A walk along its lists would wait for each part in turn.
     pub(crate) fn fetch(&self) {
-        fn touch<T>(arena: &[T], field: impl Fn(&T) -> usize) -> usize {
-            let step = (CACHE_LINE / size_of::<T>()).max(1);
-            arena.iter().step_by(step).fold(0, |all, item| all ^ field(item))
-        }
         if size_of_val(&self.insts[..]) <= MAX_COPIED {
-            std::hint::black_box(
-                touch(&self.blocks, |block| block.offset as usize)
-                    ^ touch(&self.operands, |value| value.index())
-                    ^ touch(&self.results, |value| value.index())
-                    ^ touch(&self.uses, |operand| operand.user.index())
-                    ^ touch(&self.values, |value| value.first_use.is_some().into())
-                    ^ touch(&self.insts, |inst| inst.form.operand_count()),
-            );
+            prefetch(&self.blocks);
+            prefetch(&self.insts);
+            prefetch(&self.results);
+            prefetch(&self.operands);
+            prefetch(&self.values);
+            prefetch(&self.uses);
         }
     }
 

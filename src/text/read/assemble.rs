@@ -6,7 +6,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::ReadError;
-use super::names::{Name, NameTable, Names};
+use super::names::{LineNames, Name, NameTable};
 use super::numbering::Numbering;
 use super::scan::count_lines;
 use super::statement::{Instruction, Statement};
@@ -106,7 +106,7 @@ impl<'s> Assembler<'s> {
     pub fn add(
         &mut self,
         statement: &Statement,
-        names: &Names,
+        names: &LineNames,
         location: Option<&Location>,
         offset: usize,
     ) -> Result<(), ReadError> {
@@ -120,7 +120,7 @@ impl<'s> Assembler<'s> {
     fn add_label(
         &mut self,
         arguments: &[(SmallVec<[Symbol; 2]>, WrittenType)],
-        names: &Names,
+        names: &LineNames,
         offset: usize,
     ) -> Result<(), ReadError> {
         self.check_terminator(offset)?;
@@ -160,7 +160,7 @@ impl<'s> Assembler<'s> {
     fn add_instruction(
         &mut self,
         inst: &Instruction,
-        names: &Names,
+        names: &LineNames,
         location: Option<&Location>,
         offset: usize,
     ) -> Result<(), ReadError> {
@@ -195,7 +195,7 @@ impl<'s> Assembler<'s> {
             };
             self.work.body.push_result(id, index, value);
         }
-        for &label in &names.blocks {
+        for &label in names.blocks {
             let target = self.target(label);
             self.work.body.push_target(target);
         }

@@ -6,7 +6,8 @@ use super::ReadError;
 use super::assemble::Assembler;
 use super::grammar::{Lexeme, Rule, lex};
 use super::line_cache::{Line, LineCache};
-use super::names::{Name, Names};
+use super::lookahead::Lookahead;
+use super::names::{LineNames, Name, Names};
 use super::scan::{find_too_deep, line_end, skip_blanks, skip_block_comment, skip_space, skip_while};
 use super::statement::Statement;
 use crate::ir::{Effects, Location, Symbol};
@@ -30,6 +31,7 @@ pub(super) fn read_body<'s>(
     mut at: usize,
     assembler: &mut Assembler<'s>,
     mut cache: Option<&mut LineCache>,
+    mut lookahead: Option<Lookahead>,
 ) -> Result<usize, ReadError> {
     let text = source.as_bytes();
     let (mut callee_name, mut effects) = (None, Vec::new());
@@ -58,10 +60,15 @@ pub(super) fn read_body<'s>(
             }
             _ => {
                 let callee_name = callee_name.take();
-                match cache.as_mut().and_then(|cache| cache.read(text, at, callee_name)) {
+                let mut line =
+                    lookahead.as_mut().filter(|_| callee_name.is_none()).and_then(|ahead| ahead.line(at));
+                if let (None, Some(cache)) = (&line, &mut cache) {
+                    line = cache.read(text, at, callee_name);
+                }
+                match line {
                     Some(Line { statement, names, location, end }) => {
-                        add_notes(location, source, names);
-                        assembler.add(statement, names, location.as_ref(), at)?;
+                        add_notes(location, source, &names);
+                        assembler.add(statement, &names, location.as_ref(), at)?;
                         end
                     }
                     None => read_statement(source, at, callee_name, assembler)?,
@@ -103,6 +110,7 @@ fn read_statement<'s>(
     if text[rest..].starts_with(b"//") {
         (names.comment.start, end) = (rest + 2, line_end);
     }
+    let names = names.borrowed();
     add_notes(&mut location, source, &names);
     assembler.add(&statement, &names, location.as_ref(), start)?;
     Ok(end)
@@ -127,7 +135,7 @@ fn read_comment_line<'s>(
 
 /// Adds the parts of a comment that `-emit-verbose-sil` writes. The others are derived, or the user's.
 #[inline(always)]
-fn add_notes(location: &mut Option<Location>, source: &str, names: &Names) {
+fn add_notes(location: &mut Option<Location>, source: &str, names: &LineNames) {
     if let Some(location) = location.as_mut().filter(|location| location.scope.is_some()) {
         add_notes_in(&source[names.comment.clone()], location);
     }

@@ -1,26 +1,18 @@
 //! Reading one function, global or scope.
 
-use std::cell::RefCell;
 use std::ops::Range;
 
 use smallvec::SmallVec;
-use thread_local::ThreadLocal;
 
 use super::ReadError;
 use super::assemble::Assembler;
 use super::body::{lex_plainly, read_body};
 use super::grammar::{Lexeme, Rule};
-use super::line_cache::LineCache;
+use super::line_cache::{LineCache, with_cache};
+use super::lookahead::with_lookahead;
 use super::scan::{line_end, skip_space};
 use super::statement::{keyword_number, piece, position, tokens};
 use crate::ir::{Effects, Function, Header, Opcode, Piece, Scope, ScopeParent};
-
-/// As the pools that they point into, these last until the process ends, and a new thread inherits one.
-static CACHES: ThreadLocal<RefCell<LineCache>> = ThreadLocal::new();
-
-fn with_cache<T>(path: ReadPath, read: impl FnOnce(&mut LineCache) -> Option<T>) -> Option<T> {
-    (path == ReadPath::Cached).then(|| read(&mut CACHES.get_or_default().borrow_mut()))?
-}
 
 /// Whether lines go through the caches, or straight to the grammar. Both give the same result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,7 +40,7 @@ pub(super) fn read_symbolic(
     path: ReadPath,
 ) -> Result<Symbolic, ReadError> {
     let cached = |cache: &mut LineCache| read_with(source, span.clone(), comment, Some(cache)).ok();
-    match with_cache(path, cached) {
+    match (path == ReadPath::Cached).then(|| with_cache(cached)).flatten() {
         Some(read) => Ok(read),
         None => read_with(source, span, comment, None),
     }
@@ -72,8 +64,11 @@ fn read_with(
     if text.get(open) != Some(&b'{') {
         return Err(ReadError::expected(source, open, "'{'"));
     }
-    let mut assembler = Assembler::new(header, source, span);
-    let close = read_body(source, open + 1, &mut assembler, cache)?;
+    let cached_body = if cache.is_some() { open..span.end } else { open..open };
+    let (assembler, close) = with_lookahead(text, cached_body, |lookahead| {
+        let mut assembler = Assembler::new(header, source, span);
+        read_body(source, open + 1, &mut assembler, cache, lookahead).map(|close| (assembler, close))
+    })?;
     assembler.check_names()?;
     if !is_global {
         assembler.check_terminator(close)?;
@@ -129,7 +124,7 @@ pub(super) fn read_scope(source: &str, span: Range<usize>, path: ReadPath) -> Re
     };
     let line = source[span.clone()].trim_ascii_end();
     let cached = |cache: &mut LineCache| Some(pieces(line, cache.skeletons.lex(Rule::statement, line)?));
-    let pieces = match with_cache(path, cached) {
+    let pieces = match (path == ReadPath::Cached).then(|| with_cache(cached)).flatten() {
         Some(pieces) => pieces,
         None => pieces(source, &lex_plainly(Rule::statement, &source[..span.end], span.start)?),
     };

@@ -3,16 +3,29 @@
 //! With its value names, labels, location and comment blanked, a line is usually one that has been
 //! seen before, and its statement is known. Any line that this cannot vouch for is left to the grammar.
 
+use std::cell::Cell;
 use std::hash::Hasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
+use thread_local::ThreadLocal;
 
 use super::line_key::LineKey;
-use super::names::Names;
+use super::names::{LineNames, Names};
 use super::skeleton::{Model, Skeletons};
 use super::statement::Statement;
 use crate::ir::Location;
+
+/// Lends this thread's cache. As the pools that they point into, caches last until the process ends.
+pub(super) fn with_cache<T>(read: impl FnOnce(&mut LineCache) -> T) -> T {
+    static CACHES: ThreadLocal<Cell<Option<Box<LineCache>>>> = ThreadLocal::new();
+    // A thread that waits for its lookahead may take up another body, which then gets a new cache.
+    let home = CACHES.get_or_default();
+    let mut cache = home.take().unwrap_or_default();
+    let result = read(&mut cache);
+    home.set(Some(cache));
+    result
+}
 
 /// The lines that one thread has seen.
 #[derive(Default)]
@@ -28,13 +41,13 @@ pub(super) struct LineCache {
 struct Known {
     hash: u64,
     key: Box<[u8]>,
-    meaning: Box<(&'static Model, Statement)>,
+    meaning: &'static (&'static Model, Statement),
 }
 
 /// What a line holds.
 pub(super) struct Line<'c> {
-    pub statement: &'c Statement,
-    pub names: &'c Names,
+    pub statement: &'static Statement,
+    pub names: LineNames<'c>,
     pub location: &'c mut Option<Location>,
     pub end: usize,
 }
@@ -59,9 +72,14 @@ impl LineCache {
             Ok(found) => found.into_mut(),
             Err(absent) => learn(absent.into_table(), skeletons, hash, key, length, callee_name)?,
         };
-        let (model, statement) = &*known.meaning;
+        let (model, statement) = known.meaning;
         let is_misplaced = location.is_some() && matches!(statement, Statement::Label(_));
-        (model.has_places_for(names) && !is_misplaced).then_some(Line { statement, names, location, end })
+        (model.has_places_for(names) && !is_misplaced).then_some(Line {
+            statement,
+            names: names.borrowed(),
+            location,
+            end,
+        })
     }
 }
 
@@ -75,6 +93,6 @@ fn learn<'t>(
     callee_name: Option<&str>,
 ) -> Option<&'t Known> {
     let meaning = skeletons.statement(simdutf8::basic::from_utf8(&key[..code_length]).ok()?, callee_name)?;
-    let known = Known { hash, key: key.into(), meaning: Box::new(meaning) };
+    let known = Known { hash, key: key.into(), meaning: Box::leak(Box::new(meaning)) };
     Some(seen.insert_unique(hash, known, |known| known.hash).into_mut())
 }

@@ -97,7 +97,19 @@ pub(super) struct Names {
     pub comment: Range<usize>,
 }
 
+/// [`Names`], wherever they are kept.
+pub(super) struct LineNames<'a> {
+    pub values: &'a [Name],
+    pub blocks: &'a [Name],
+    pub comment: Range<usize>,
+}
+
 impl Names {
+    #[inline(always)]
+    pub fn borrowed(&self) -> LineNames<'_> {
+        LineNames { values: &self.values, blocks: &self.blocks, comment: self.comment.clone() }
+    }
+
     pub fn clear(&mut self) {
         self.values.clear();
         self.blocks.clear();
