@@ -2,16 +2,26 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use super::Out;
 
 /// Room for most runs, so that their buffers need not grow.
 const RUN_BYTES: usize = 128 << 10;
 
+/// How many finished runs may wait for each thread. More would only fill memory.
+const WAITING_RUNS: usize = 2;
+
+/// A thread stands back no longer than this, since the run that holds up the others may have failed.
+const PATIENCE: Duration = Duration::from_millis(10);
+
 type Sink<'s> = &'s mut (dyn Write + Send);
 
-pub(super) struct OrderedWriter<'s>(Mutex<Queue<'s>>);
+pub(super) struct OrderedWriter<'s> {
+    queue: Mutex<Queue<'s>>,
+    has_written: Condvar,
+}
 
 struct Queue<'s> {
     /// The thread that is writing has taken it, so that the others never wait for the system.
@@ -23,17 +33,25 @@ struct Queue<'s> {
 
 impl<'s> OrderedWriter<'s> {
     pub fn new(sink: Sink<'s>) -> Self {
-        Self(Mutex::new(Queue { sink: Some(sink), next: 0, finished: BTreeMap::new(), spare: Vec::new() }))
+        let queue = Queue { sink: Some(sink), next: 0, finished: BTreeMap::new(), spare: Vec::new() };
+        Self { queue: Mutex::new(queue), has_written: Condvar::new() }
     }
 
     fn lock(&self) -> MutexGuard<'_, Queue<'s>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn buffer_for(&self, index: usize) -> Out {
+        let lead = WAITING_RUNS * rayon::current_num_threads();
+        let waited =
+            self.has_written.wait_timeout_while(self.lock(), PATIENCE, |queue| index > queue.next + lead);
+        let spare = waited.unwrap_or_else(PoisonError::into_inner).0.spare.pop();
+        spare.unwrap_or_else(|| Out::with_capacity(RUN_BYTES))
     }
 
     /// Prints the run at `index`, and writes all that is now in order.
     pub fn write(&self, index: usize, print: impl FnOnce(&mut Out)) -> io::Result<()> {
-        let spare = self.lock().spare.pop();
-        let mut out = spare.unwrap_or_else(|| Out::with_capacity(RUN_BYTES));
+        let mut out = self.buffer_for(index);
         print(&mut out);
         let mut queue = self.lock();
         queue.finished.insert(index, out);
@@ -44,6 +62,7 @@ impl<'s> OrderedWriter<'s> {
             ready.clear();
             queue = self.lock();
             queue.spare.push(ready);
+            self.has_written.notify_all();
         }
         queue.sink = Some(sink);
         Ok(())

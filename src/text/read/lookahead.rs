@@ -21,7 +21,10 @@ const MIN_BYTES: usize = 128 << 10;
 const BATCH_BYTES: usize = 8 << 10;
 
 /// The helper leaves this many batches to the reader, who would reach them before they were done.
-const LEAD: usize = 2;
+const MIN_LEAD: usize = 2;
+
+/// It gets no further ahead than this, so that batches stay in the processor's cache.
+const MAX_LEAD: usize = 8;
 
 struct Recorded {
     start: usize,
@@ -67,9 +70,7 @@ pub(super) fn with_lookahead<T>(
     let shared = &Shared { span, batches, reached: AtomicUsize::new(0) };
     rayon::in_place_scope(|scope| {
         scope.spawn(|_| with_cache(|cache| shared.help(text, cache)));
-        let result = read(Some(Lookahead { shared, batch: Batch::default(), batch_end: 0, next_line: 0 }));
-        shared.reached.store(shared.batches.len(), Relaxed);
-        result
+        read(Some(Lookahead { shared, batch: Batch::default(), batch_end: 0, next_line: 0 }))
     })
 }
 
@@ -77,15 +78,20 @@ impl Shared {
     fn help(&self, text: &[u8], cache: &mut LineCache) {
         let (mut index, mut at) = (0, 0);
         loop {
-            index = (index + 1).max(self.reached.load(Relaxed) + LEAD);
+            while index >= self.reached.load(Relaxed) + MAX_LEAD {
+                std::thread::yield_now();
+            }
+            index = (index + 1).max(self.reached.load(Relaxed) + MIN_LEAD);
             let Some(slot) = self.batches.get(index) else { return };
             let start = self.span.start + index * BATCH_BYTES;
             let mut batch = Batch {
-                lines: Vec::with_capacity(BATCH_BYTES / 16),
+                lines: Vec::with_capacity(BATCH_BYTES / 20),
                 names: Vec::with_capacity(BATCH_BYTES / 8),
             };
             at = batch.record(text, at.max(start)..self.span.end.min(start + BATCH_BYTES), cache);
-            _ = slot.lock().map(|mut slot| *slot = batch);
+            if self.reached.load(Relaxed) < index {
+                _ = slot.lock().map(|mut slot| *slot = batch);
+            }
         }
     }
 }
@@ -120,6 +126,13 @@ impl Batch {
             comment_start,
         });
         end
+    }
+}
+
+/// Sends the helper home, however the reading ends.
+impl Drop for Lookahead<'_> {
+    fn drop(&mut self) {
+        self.shared.reached.store(self.shared.batches.len(), Relaxed);
     }
 }
 
