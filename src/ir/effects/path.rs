@@ -124,6 +124,8 @@ impl Projection {
 
 /// A short list of projections, outermost first. With wildcards it stands for a set of such lists.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+// Aligned to sixteen bytes, it would pad every state of a walk.
+#[repr(Rust, packed(8))]
 pub struct Path(u128);
 
 /// Swift refuses to read a path that takes more bytes than this.

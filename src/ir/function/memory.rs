@@ -50,6 +50,7 @@ impl Function {
     /// Has the processor load a small body all at once. A walk along its lists would wait for each part in turn.
     pub(crate) fn fetch(&self) {
         if size_of_val(&self.insts[..]) <= MAX_COPIED {
+            prefetch(std::slice::from_ref(&*self.header));
             prefetch(&self.blocks);
             prefetch(&self.insts);
             prefetch(&self.results);

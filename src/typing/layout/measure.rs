@@ -60,12 +60,10 @@ impl FunctionTypes<'_> {
         {
             return builtin_layout(name);
         }
-        self.module
-            .layouts
-            .get(self.key(ty))
-            .copied()
-            .unwrap_or_else(|| self.measure(ty))
-            .unwrap_or(Layout::UNKNOWN)
+        match self.module.layouts.get(self.key(ty)) {
+            Some(known) => *known.as_ref().unwrap_or(&Layout::UNKNOWN),
+            None => self.measure(ty).unwrap_or(Layout::UNKNOWN),
+        }
     }
 
     /// The names without a usable declaration that keep the layout of `ty` from being known, in order.
