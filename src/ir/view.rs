@@ -75,7 +75,7 @@ impl ApplySite<'_> {
 
     /// The callee's type as it is written, before substitution.
     pub fn callee_type(&self) -> Option<WrittenType> {
-        self.form.types().next_back()
+        self.form.last_type()
     }
 }
 
@@ -202,13 +202,13 @@ impl Function {
         let (form, operands) = (self.form(inst), self.operands(inst));
         let operand = |index: usize| operands.get(index).copied();
         let target = |index: usize| self.targets(inst).get(index).copied();
-        let (ty, decl) = (|| form.types().next(), || form.decls().next());
+        let (ty, decl) = (|| form.first_type(), || form.decls().next());
         let index = || form.number()?.parse().ok();
         Some(match form.opcode() {
             Op::AllocStack => Inst::AllocStack { ty: ty()? },
             Op::AllocBox => Inst::AllocBox { ty: ty()? },
             Op::AllocRef | Op::AllocRefDynamic => Inst::AllocRef {
-                ty: form.types().next_back()?,
+                ty: form.last_type()?,
                 on_stack: form.has_attribute("stack"),
                 is_objc: form.has_attribute("objc"),
             },

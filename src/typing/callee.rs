@@ -50,7 +50,7 @@ impl<'a> FunctionTypes<'a> {
     /// The signature of an `apply`, `try_apply`, `begin_apply` or `partial_apply`. The arguments of a
     /// `partial_apply` are the last of the signature's.
     pub fn callee_signature(self, apply: Form) -> Option<&'a CallSignature> {
-        self.call_signature(self.resolve(apply.types().next_back()?)?, self.substitutions(apply))
+        self.call_signature(self.resolve(apply.last_type()?)?, self.substitutions(apply))
     }
 
     /// The resolved substitution list of an instruction.

@@ -61,7 +61,7 @@ impl Members {
             }
         }
         for form in forms.iter().filter(|form| form.opcode() == Opcode::Struct) {
-            let path = form.types().next().map(|ty| without_arguments(ty.text())).unwrap_or_default();
+            let path = form.first_type().map(|ty| without_arguments(ty.text())).unwrap_or_default();
             members.arities.entry(path).or_default().push(form.operand_count());
         }
         members
@@ -95,8 +95,8 @@ impl Sample {
 
     fn add_construction(&mut self, function: &Function, inst: InstId) {
         let source = function.operands(inst).first().and_then(|operand| function.defining_inst(*operand));
-        let Some((built, source)) = function.form(inst).types().next().zip(source) else { return };
-        let operand = || function.form(source).types().next_back().map_or("", |ty| ty.text());
+        let Some((built, source)) = function.form(inst).first_type().zip(source) else { return };
+        let operand = || function.form(source).last_type().map_or("", |ty| ty.text());
         match function.opcode(source) {
             Opcode::IntegerLiteral | Opcode::Builtin if matches!(built.text(), "Int" | "UInt") => {
                 self.add_word(operand().strip_prefix("Builtin.Int"));

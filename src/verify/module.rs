@@ -51,9 +51,7 @@ impl<'m> Symbols<'m> {
             if is_function { self.module.function_named(name) } else { self.globals.get(&name).copied() };
         let (complaint, note) = match declared.map(|it| (it, it.header())) {
             None => (format!("names @{name}, which is not declared"), None),
-            Some((declared, header))
-                if self.types_differ(form.types().next_back()?, declared, is_function) =>
-            {
+            Some((declared, header)) if self.types_differ(form.last_type()?, declared, is_function) => {
                 let complaint = format!("does not match @{name}, whose type is '${}'", header.ty);
                 (complaint, Some(("it is declared here", header.offset)))
             }

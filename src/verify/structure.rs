@@ -18,9 +18,13 @@ pub(super) fn check(checker: &Checker) -> bool {
         && function.blocks().all(|block| function.successors(block).is_empty());
     let has_known_edges = !is_one_block && !function.has_unknown_terminator();
     let dominators = has_known_edges.then(|| checker.get::<Dominators>());
+    let mut restricted = Vec::new();
     for inst in function.insts() {
         for &value in function.operands(inst) {
             check_available(checker, dominators.as_deref(), value, inst);
+        }
+        if let Some(complaint) = complaint_about(checker, inst) {
+            restricted.push((inst, complaint));
         }
     }
     if function.may_hold_local_types() {
@@ -30,7 +34,7 @@ pub(super) fn check(checker: &Checker) -> bool {
     if has_known_edges {
         check_edges(checker);
     }
-    function.insts().for_each(|inst| check_allowed(checker, inst));
+    restricted.into_iter().for_each(|(inst, complaint)| checker.report(inst, complaint));
     is_sound
 }
 
@@ -131,7 +135,7 @@ fn check_edges(checker: &Checker) {
 }
 
 /// Some instructions belong to one stage, or only to functions with or without ownership.
-fn check_allowed(checker: &Checker, inst: InstId) {
+fn complaint_about(checker: &Checker, inst: InstId) -> Option<&'static str> {
     use Opcode::*;
     let (opcode, form) = (checker.function.opcode(inst), checker.function.form(inst));
     let needs_ownership = match opcode {
@@ -150,33 +154,26 @@ fn check_allowed(checker: &Checker, inst: InstId) {
         | UnownedRetain | UnownedRelease | StrongRetainUnowned => Some(false),
         _ => None,
     };
-    match needs_ownership {
-        Some(needs) if needs == checker.function.has_ownership() => {}
-        Some(true) if matches!(form.opcode(), Load | Store) => {
-            checker.report(inst, "has an ownership qualifier in a function without [ossa]");
+    let (stage, is_qualified) = (checker.facts.stage, matches!(opcode, Load | Store));
+    let is_misplaced_dead_end = || {
+        form.has_attribute("dead_end") && !checker.get::<DeadEnds>().contains(checker.function.block_of(inst))
+    };
+    Some(match (needs_ownership.filter(|&needs| needs != checker.function.has_ownership()), opcode) {
+        (Some(true), _) if is_qualified => "has an ownership qualifier in a function without [ossa]",
+        (Some(false), _) if is_qualified => "needs an ownership qualifier in an [ossa] function",
+        (Some(true), _) => "is allowed only in an [ossa] function",
+        (Some(false), _) => "is not allowed in an [ossa] function",
+        (_, Assign | AssignByWrapper | AssignOrInit | MarkUninitialized | MarkFunctionEscape)
+            if stage != Stage::Raw =>
+        {
+            "is allowed only in raw SIL"
         }
-        Some(false) if matches!(form.opcode(), Load | Store) => {
-            checker.report(inst, "needs an ownership qualifier in an [ossa] function");
+        (_, AllocPackMetadata | DeallocPackMetadata) if stage != Stage::Lowered => {
+            "is allowed only in lowered SIL"
         }
-        Some(true) => checker.report(inst, "is allowed only in an [ossa] function"),
-        Some(false) => checker.report(inst, "is not allowed in an [ossa] function"),
-        None => {}
-    }
-    match opcode {
-        Assign | AssignByWrapper | AssignOrInit | MarkUninitialized | MarkFunctionEscape => {
-            checker.require(inst, checker.facts.stage == Stage::Raw, "is allowed only in raw SIL");
+        (_, DestroyValue | DeallocBox) if is_misplaced_dead_end() => {
+            "is marked [dead_end] in a block from which the function can exit"
         }
-        AllocPackMetadata | DeallocPackMetadata => {
-            checker.require(inst, checker.facts.stage == Stage::Lowered, "is allowed only in lowered SIL");
-        }
-        DestroyValue | DeallocBox if form.has_attribute("dead_end") => {
-            let is_dead_end = checker.get::<DeadEnds>().contains(checker.function.block_of(inst));
-            checker.require(
-                inst,
-                is_dead_end,
-                "is marked [dead_end] in a block from which the function can exit",
-            );
-        }
-        _ => {}
-    }
+        _ => return None,
+    })
 }

@@ -49,7 +49,7 @@ fn action(form: Form) -> Option<Action> {
         Store => Action::Store,
         StoreBorrow => Action::StoreBorrow,
         ReturnBorrow => Action::ReturnBorrow,
-        Apply if form.types().next_back()?.text().contains("@in_cxx") => Action::DestroyCxxArguments,
+        Apply if form.last_type()?.text().contains("@in_cxx") => Action::DestroyCxxArguments,
         _ => forwarding_clause(form).map(|_| Action::Unforward)?,
     })
 }

@@ -148,7 +148,7 @@ fn replace_box(function: &mut Function, uses: &Uses, address: Value) {
 }
 
 fn call_specialization(function: &mut Function, site: InstId, reference: Form) {
-    let (Some(operand), Some(ty)) = (function.operand_uses(site).next(), reference.types().next()) else {
+    let (Some(operand), Some(ty)) = (function.operand_uses(site).next(), reference.first_type()) else {
         return;
     };
     let original = function.used_value(operand);

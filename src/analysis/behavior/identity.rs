@@ -106,7 +106,7 @@ fn bits(form: Form, digits: &str) -> Option<i128> {
         Some(hexadecimal) => i128::from_str_radix(hexadecimal, 16).ok()?,
         None => digits.parse().ok()?,
     };
-    let ty = form.types().next().filter(|_| form.opcode() == Opcode::IntegerLiteral);
+    let ty = form.first_type().filter(|_| form.opcode() == Opcode::IntegerLiteral);
     let width = ty.and_then(|ty| ty.text().strip_prefix("Builtin.Int")?.parse::<u32>().ok());
     Some(width.filter(|&width| width < 127).map_or(number, |width| number & ((1 << width) - 1)))
 }

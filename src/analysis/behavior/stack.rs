@@ -30,7 +30,7 @@ pub fn allocates_stack(function: &Function, inst: InstId) -> bool {
         // With ownership, the closure is a value that a `destroy_value` ends.
         Opcode::PartialApply => !function.has_ownership() && is_on_stack_closure(function, inst),
         Opcode::BeginApply => {
-            form.types().next_back().is_some_and(|callee| callee.has_function_attribute("@yield_once_2"))
+            form.last_type().is_some_and(|callee| callee.has_function_attribute("@yield_once_2"))
         }
         Opcode::Builtin => Builtin::of(function, inst)
             .is_some_and(|builtin| matches!(builtin.base, "stackAlloc" | "unprotectedStackAlloc")),

@@ -205,8 +205,7 @@ impl Ownership<'_> {
         if let Some((_, known)) = self.last_callee.get().filter(|last| last.0 == form) {
             return known;
         }
-        let callee =
-            form.types().next_back().and_then(|written| self.facts.types.resolve(written)?.as_function());
+        let callee = form.last_type().and_then(|written| self.facts.types.resolve(written)?.as_function());
         self.last_callee.set(Some((form, callee)));
         callee
     }

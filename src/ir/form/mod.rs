@@ -8,6 +8,8 @@ mod template;
 
 use std::fmt;
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
@@ -79,6 +81,9 @@ struct FormData {
     operand_count: u32,
     operands_before_last_block: u32,
     successor_count: u32,
+    first_type: Option<WrittenType>,
+    last_type: Option<WrittenType>,
+    is_checked: AtomicBool,
     opened_type: Option<Symbol>,
     local_types: &'static [LocalType],
     template: Template,
@@ -142,6 +147,9 @@ impl Form {
                 operand_count: (blanks.len() - successor_count) as u32,
                 operands_before_last_block: (up_to_last_block - successor_count) as u32,
                 successor_count: successor_count as u32,
+                first_type: types_in(tokens).next(),
+                last_type: types_in(tokens).next_back(),
+                is_checked: AtomicBool::new(false),
                 opened_type,
                 local_types: local_types::mentioned_in(tokens, opened_type).leak(),
                 template,
@@ -207,7 +215,28 @@ impl Form {
 
     /// The `$` types in the instruction, other than those of its operands.
     pub fn types(self) -> impl DoubleEndedIterator<Item = WrittenType> + Clone {
-        self.pieces().filter_map(|piece| if let Piece::Type(ty) = piece { Some(ty) } else { None })
+        types_in(self.tokens())
+    }
+
+    /// The first of the [`types`](Self::types).
+    pub fn first_type(self) -> Option<WrittenType> {
+        self.0.value.first_type
+    }
+
+    /// The last of the [`types`](Self::types).
+    pub fn last_type(self) -> Option<WrittenType> {
+        self.0.value.last_type
+    }
+
+    /// The first `$` type or substitution list that cannot be parsed. A form without one remembers that.
+    pub(crate) fn malformed_type(self) -> Option<WrittenType> {
+        if self.0.value.is_checked.load(Relaxed) {
+            return None;
+        }
+        let written = self.pieces().filter(|piece| !matches!(piece, Piece::FormalType(_)));
+        let found = written.filter_map(Piece::written_type).find(|ty| ty.parsed().is_none());
+        self.0.value.is_checked.store(found.is_none(), Relaxed);
+        found
     }
 
     /// The types in the instruction that have no `$`.
@@ -323,6 +352,10 @@ impl Form {
         spacing::respace(self.opcode(), &mut tokens);
         self.with_tokens(&tokens, self.callee_name())
     }
+}
+
+fn types_in(tokens: &[Token]) -> impl DoubleEndedIterator<Item = WrittenType> + Clone {
+    tokens.iter().filter_map(|token| if let Piece::Type(ty) = token.piece { Some(ty) } else { None })
 }
 
 impl Piece {

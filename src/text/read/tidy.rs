@@ -157,9 +157,7 @@ fn with_flags_in_order(form: Form) -> Form {
 /// An integer literal as the compiler prints it: in decimal, and wrapped to the signed range of its type.
 fn signed_decimal(digits: Symbol, form: Form) -> Option<Symbol> {
     let is_plain = digits.bytes().all(|digit| digit.is_ascii_digit()) && !digits.starts_with('0');
-    if is_plain
-        && digits.len() < 10
-        && matches!(form.types().next()?.text(), "Builtin.Int64" | "Builtin.Int32")
+    if is_plain && digits.len() < 10 && matches!(form.first_type()?.text(), "Builtin.Int64" | "Builtin.Int32")
     {
         return Some(digits);
     }
@@ -170,7 +168,7 @@ fn signed_decimal(digits: Symbol, form: Form) -> Option<Symbol> {
     let magnitude =
         radix.map_or_else(|| magnitude.parse(), |(_, radix)| i128::from_str_radix(&magnitude[2..], radix));
     let width =
-        form.types().next()?.text().strip_prefix("Builtin.Int").and_then(|width| width.parse::<u32>().ok());
+        form.first_type()?.text().strip_prefix("Builtin.Int").and_then(|width| width.parse::<u32>().ok());
     let unused_bits = width.filter(|width| (1..128).contains(width)).map_or(0, |width| 128 - width);
     Some(Symbol::new(&((sign * magnitude.ok()?) << unused_bits >> unused_bits).to_string()))
 }

@@ -1,7 +1,7 @@
 //! Checking the syntax of every type, which reading took only as a balanced span.
 
 use super::ReadError;
-use crate::ir::{Function, InstId, Opcode, Piece, Value, WrittenType};
+use crate::ir::{Function, InstId, Opcode, Value, WrittenType};
 use crate::text::swift::parse_type;
 
 /// A type that cannot be parsed.
@@ -25,11 +25,7 @@ impl Malformed {
             // What an unknown instruction holds need not be a type.
             let insts = (0..function.inst_capacity()).map(InstId::new);
             insts.filter(|&inst| function.opcode(inst) != Opcode::Unknown).find_map(|inst| {
-                let mut types = function.form(inst).pieces().filter_map(|piece| match piece {
-                    Piece::Type(ty) | Piece::Substitutions(ty) => Some(ty),
-                    _ => None,
-                });
-                Some(Self { ty: types.find(is_malformed)?, offset: function.origin(inst).offset })
+                Some(Self { ty: function.form(inst).malformed_type()?, offset: function.origin(inst).offset })
             })
         })
     }

@@ -18,8 +18,8 @@ impl FunctionTypes<'_> {
     pub(super) fn result_type(self, function: &Function, value: Value, type_of: &TypeOf<'_>) -> Option<Type> {
         let Definition::Result(inst, index) = function.definition(value) else { return None };
         let (form, operands) = (function.form(inst), function.operands(inst));
-        let first = || self.resolve(form.types().next()?);
-        let last = || self.resolve(form.types().next_back()?);
+        let first = || self.resolve(form.first_type()?);
+        let last = || self.resolve(form.last_type()?);
         match form.opcode().row().result {
             ResultRule::Nothing => None,
             ResultRule::First => first(),
@@ -49,19 +49,19 @@ impl FunctionTypes<'_> {
         index: usize,
         type_of: &TypeOf<'_>,
     ) -> Option<Type> {
-        let written = || self.resolve(form.types().next_back()?);
+        let written = || self.resolve(form.last_type()?);
         match form.opcode() {
             Opcode::Unknown => None,
             Opcode::Apply => self.callee_signature(form)?.result_type,
             Opcode::BeginApply => self.coroutine_result(form, index),
             Opcode::PartialApply => self.closure_type(form),
             Opcode::EndApply => written().or_else(|| Some(Type::void())),
-            Opcode::Tuple if form.types().next().is_some() => written(),
+            Opcode::Tuple if form.first_type().is_some() => written(),
             Opcode::Tuple => {
                 operands.iter().map(|it| type_of(*it)).collect::<Option<Vec<_>>>().map(Type::tuple)
             }
             Opcode::InitExistentialAddr => {
-                self.lower_opaque(self.resolve_formal(form.types().next_back()?)?).map(Type::address)
+                self.lower_opaque(self.resolve_formal(form.last_type()?)?).map(Type::address)
             }
             Opcode::UnconditionalCheckedCast => {
                 self.lower(self.resolve_formal(form.formal_types().next_back()?)?)
@@ -146,7 +146,7 @@ impl FunctionTypes<'_> {
 
     /// The type of the closure that a `partial_apply` makes.
     fn closure_type(self, form: Form) -> Option<Type> {
-        let callee = self.resolve(form.types().next_back()?)?.as_function()?;
+        let callee = self.resolve(form.last_type()?)?.as_function()?;
         let args = if form.substitutions().is_some() { self.substitutions(form)?.as_list()? } else { &[] };
         let mut closure = self.specialize(callee, args)?;
         let captured = form.operand_count().checked_sub(1)?;

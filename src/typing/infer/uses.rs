@@ -56,7 +56,7 @@ impl FunctionTypes<'_> {
         let (inst, index) = (function.user(operand), function.operand_index(operand));
         let form = function.form(inst);
         let other = || self.nearby_type(function, *function.operands(inst).get(index ^ 1)?, MAX_DEFINITIONS);
-        let written = || self.resolve(form.types().next()?);
+        let written = || self.resolve(form.first_type()?);
         match form.opcode() {
             opcode if opcode.has(Traits::APPLY) => self.required_by_call(function, inst, index),
             Opcode::Return => self.signature()?.result_type,
@@ -89,7 +89,7 @@ impl FunctionTypes<'_> {
     fn required_by_call(self, function: &Function, inst: InstId, index: usize) -> Option<Type> {
         let form = function.form(inst);
         if index == 0 {
-            return self.resolve(form.types().next_back()?);
+            return self.resolve(form.last_type()?);
         }
         let arguments = &self.callee_signature(form)?.arguments;
         arguments.get((arguments.len() + index).checked_sub(form.operand_count())?)?.ty

@@ -11,7 +11,7 @@ use crate::verify::checker::counted;
 
 impl TypeChecker<'_> {
     fn first_written_type(&self, inst: InstId) -> Option<Type> {
-        self.types.resolve(self.function.form(inst).types().next()?)
+        self.types.resolve(self.function.form(inst).first_type()?)
     }
 
     fn operand_type(&self, inst: InstId) -> Option<Type> {

@@ -186,8 +186,7 @@ impl TypeChecker<'_> {
     }
 
     fn check_upcast(&self, inst: InstId, value: Value) {
-        let target =
-            self.function.form(inst).types().next_back().and_then(|written| self.types.resolve(written));
+        let target = self.function.form(inst).last_type().and_then(|written| self.types.resolve(written));
         if let Some(target) = target.filter(|&target| self.type_of(value) == Some(target)) {
             self.checker.report(inst, format_args!("casts '${target}' to itself"));
         }
