@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::parse_declarations;
 use crate::ir::{LazyDeclarations, Symbol};
+use crate::text::{self, ReadOptions};
 use crate::typing::{Import, ImportedFile, ModuleTypes, TypeOptions};
 
 /// Every `.sil` and `.swiftinterface` file in `folder`, and the interface in each `NAME.swiftmodule` folder.
@@ -42,11 +43,14 @@ fn lazy_declarations(swift: String) -> Arc<LazyDeclarations> {
 }
 
 fn read_text(path: &Path) -> String {
-    std::fs::read(path).ok().and_then(|bytes| crate::text::decode(bytes).ok()).unwrap_or_default()
+    std::fs::read(path).ok().and_then(|bytes| text::decode(bytes).ok()).unwrap_or_default()
 }
 
 fn sil_file(path: &Path) -> ImportedFile {
-    let found = crate::text::read_one(&read_text(path)).ok().map(|module| {
+    let options = ReadOptions { trust_types: true, ..ReadOptions::default() };
+    let read_whole =
+        || <[_; 1]>::try_from(text::read(&read_text(path), &options).ok()?).ok().map(|[only]| only);
+    let found = text::read_in_pieces(path, &options).or_else(read_whole).map(|module| {
         let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience();
         (module.declarations, is_resilient)
     });
