@@ -106,9 +106,9 @@ impl Settings {
             || self.debug.pass_count.is_some()
     }
 
-    /// Whether anything may point into the input's text once the passes have begun.
-    pub fn quotes_input_late(&self) -> bool {
-        self.verify_passes || self.prints_remarks || self.remarks_json.is_some()
+    /// Whether a run that succeeds points into the input's text.
+    pub fn quotes_input(&self) -> bool {
+        self.prints_remarks || self.remarks_json.is_some()
     }
 
     /// How many threads to start; 0 for one on each core.

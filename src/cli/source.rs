@@ -1,6 +1,7 @@
 //! Input texts, and positions in them.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -15,8 +16,8 @@ pub const STANDARD_STREAM: &str = "-";
 pub struct Source {
     pub name: String,
     text: OnceLock<String>,
-    /// The file from which the text is loaded if it is needed after all.
-    file: Option<PathBuf>,
+    /// The file from which the text is loaded if it is needed after all. Being open, it outlasts a replacement.
+    file: Option<File>,
     line_starts: OnceLock<Vec<usize>>,
 }
 
@@ -38,14 +39,18 @@ impl Source {
     }
 
     /// A file that is not loaded unless something quotes it.
-    pub fn unloaded(path: &Path) -> Self {
+    pub fn unloaded(path: &Path, file: File) -> Self {
         let name = path.display().to_string();
-        Self { name, text: OnceLock::new(), file: Some(path.into()), line_starts: OnceLock::new() }
+        Self { name, text: OnceLock::new(), file: Some(file), line_starts: OnceLock::new() }
     }
 
     /// The text. It is empty if it can no longer be had.
     pub fn text(&self) -> &str {
-        let load = || Self::load(self.file.as_ref()?, &mut std::io::empty()).ok()?.text.into_inner();
+        let load = || {
+            let mut file = self.file.as_ref()?;
+            file.rewind().ok()?;
+            Self::load(STANDARD_STREAM.as_ref(), &mut file).ok()?.text.into_inner()
+        };
         self.text.get_or_init(|| load().unwrap_or_default())
     }
 

@@ -18,7 +18,7 @@ pub struct Interner<T> {
 type Link<T> = OnceBox<Node<T>>;
 
 #[repr(C)]
-pub struct Node<T> {
+struct Node<T> {
     children: [Link<T>; 4],
     hash: u64,
     value: T,
@@ -31,7 +31,12 @@ impl<T> Interner<T> {
     }
 
     /// Makes the set suit about `expected` entries, if that is more than it does and it has not been used.
-    pub fn expect(&self, expected: usize) -> &[Link<T>] {
+    pub fn expect(&self, expected: usize) {
+        self.roots(expected);
+    }
+
+    #[inline]
+    fn roots(&self, expected: usize) -> &[Link<T>] {
         let count = || 1 << (expected.max(self.expected) | 1).ilog2();
         self.roots.get_or_init(|| (0..count()).map(|_| Link::new()).collect())
     }
@@ -54,7 +59,7 @@ impl<T> Interner<T> {
 
     #[inline]
     fn root(&self, hash: u64) -> (&Link<T>, u64) {
-        let roots = self.expect(0);
+        let roots = self.roots(self.expected);
         (&roots[hash as usize & (roots.len() - 1)], hash.rotate_right(32))
     }
 

@@ -19,9 +19,7 @@ fn compiler_output() -> String {
 }
 
 fn in_pieces(source: &str) -> Option<Module> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, source).unwrap();
-    read_in_pieces(file.path(), &ReadOptions::default())
+    read_in_pieces(std::io::Cursor::new(source), &ReadOptions::default())
 }
 
 /// The printed module, and every offset into the input.
@@ -51,6 +49,8 @@ fn what_pieces_would_misread_is_left_to_be_read_whole() {
         ("CRLF", format!("{written}\r\n")),
         ("a comment across pieces", format!("/*\n{written}*/\n{HAND_WRITTEN}")),
         ("a person's comment in one piece", format!("{compiled}\n// CHECK: x\n")),
+        ("a string across pieces", format!("let s = \"\"\"\n{written}let t = \"\"\"\n{HAND_WRITTEN}")),
+        ("a list across pieces", many("let a = {\n},\n// more\n") + HAND_WRITTEN),
         ("a second module", format!("{compiled}{DEBUG}")),
         ("a second module in the first piece", format!("{DEBUG}{compiled}")),
         ("a malformed type", format!("{written}sil @g : $(Int,,)\n")),

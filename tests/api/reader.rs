@@ -197,6 +197,15 @@ fn a_comment_after_an_instruction_names_no_callee_and_a_scope_ends_at_its_brace(
 }
 
 #[test]
+fn a_methods_type_may_go_on_after_an_attribute_or_a_signature() {
+    for start in ["@escaping", "<T>"] {
+        let body = format!("  witness_method $T, #P.f : {start}\n  Result\n  unreachable");
+        let printed = reprint(&in_function(&body), PrintOptions::default()).unwrap();
+        assert!(printed.contains(&format!("{start} Result")), "{printed}");
+    }
+}
+
+#[test]
 fn errors_point_at_their_cause() {
     for (body, expected) in [
         ("bb0:\n  return %7 : $()", "3:10: use of undefined value '%7'"),

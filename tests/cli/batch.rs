@@ -36,9 +36,11 @@ fn imported_files_are_read_as_people_save_them() {
 #[test]
 fn too_little_address_space_is_an_error_and_not_another_result() {
     let sandbox = Sandbox::new();
-    // The first is too little for the command's own stack, and the second for that of the thread which reads -I.
-    for kilobytes in [900_000, 1_900_000] {
-        let script = format!("ulimit -v {kilobytes}; exec \"$0\" sil/Render.sil -lower-aggregate -I sil -j1");
+    // The first is too little for the command's own stack, and the others for that of the thread which reads -I.
+    let only_printing = "-sil-print-types -sil-verify-none";
+    sandbox.write("sil/Render.sil", "sil @f : $(Slot) -> () {\nbb0(%0 : $Slot):\n  %1 = struct_extract %0, #Slot.sprite\n  fix_lifetime %1\n  unreachable\n} // end sil function 'f'\n");
+    for (kilobytes, flags) in [(900_000, ""), (1_900_000, "-lower-aggregate"), (1_900_000, only_printing)] {
+        let script = format!("ulimit -v {kilobytes}; exec \"$0\" sil/Render.sil {flags} -I sil -j1");
         let output = sandbox.command("sh").args(["-c", &script, env!("CARGO_BIN_EXE_sil-opt-rs")]).output();
         let error = Printed::of(output.unwrap(), 1).err;
         assert!(error.contains("cannot start threads") && !error.contains("panicked"), "{error}");

@@ -3,6 +3,8 @@
 mod plan;
 mod steps;
 
+use std::fs::File;
+use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
@@ -36,8 +38,10 @@ pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
     let trust_types = !settings.verify_input && !settings.verify_passes;
     let reading =
         text::ReadOptions { types: with_search_paths(settings, console), trust_types, ..Default::default() };
+    // A batch would hold too many files open.
+    let drops_text = !is_batch && !settings.quotes_input();
     let inputs = for_each_file(jobs, is_batch, "reading", console, |job, console| {
-        guarded(&job.input.display().to_string(), || read(job, settings, &reading, console))
+        guarded(&job.input.display().to_string(), || read(job, drops_text, &reading, console))
     })?;
     let types = with_siblings(reading.types, &inputs);
     let reports = for_each_file(inputs, is_batch, "optimizing", console, |input, console| {
@@ -84,12 +88,18 @@ fn guarded<R>(name: &str, job: impl FnOnce() -> Result<R>) -> Result<R> {
         .unwrap_or_else(|_| bail!("{name}: internal error; this is a bug in sil-opt-rs"))
 }
 
-fn read(job: Job, settings: &Settings, options: &text::ReadOptions, console: &mut Console) -> Result<Input> {
-    // By the time of late quotes, the output may have replaced the file.
-    let can_load_again =
-        job.input != *STANDARD_STREAM && job.input.is_file() && !settings.quotes_input_late();
-    if can_load_again && let Some(module) = text::read_in_pieces(&job.input, options) {
-        return Ok(Input { source: Source::unloaded(&job.input), modules: vec![module], output: job.output });
+/// With `drops_text`, a file's text is not kept for diagnostics, but loaded again for the first.
+fn read(job: Job, drops_text: bool, options: &text::ReadOptions, console: &mut Console) -> Result<Input> {
+    let is_dropped = drops_text && job.input != *STANDARD_STREAM && job.input.is_file();
+    let mut file = is_dropped.then(|| File::open(&job.input).ok()).flatten();
+    if let Some(module) = file.as_mut().and_then(|file| text::read_in_pieces(file, options))
+        && let Some(file) = file
+    {
+        return Ok(Input {
+            source: Source::unloaded(&job.input, file),
+            modules: vec![module],
+            output: job.output,
+        });
     }
     let source = Source::load(&job.input, console.input)?;
     if source.text().trim_start().is_empty() {
@@ -103,7 +113,7 @@ fn read(job: Job, settings: &Settings, options: &text::ReadOptions, console: &mu
     }
     let modules = text::read(source.text(), options)
         .map_err(|error| console.error_at(&source, error.offset, &error.message))?;
-    let source = if can_load_again { Source::unloaded(&job.input) } else { source };
+    let source = file.map_or(source, |file| Source::unloaded(&job.input, file));
     Ok(Input { source, modules, output: job.output })
 }
 
@@ -149,16 +159,22 @@ fn process(
         }
         facts.push(own_facts);
     }
-    if let Some(error) = types.imports.failure() {
-        bail!("{}: {NO_THREADS}: {error}", input.source.name);
-    }
+    let check_imports = || {
+        types
+            .imports
+            .failure()
+            .map_or(Ok(()), |error| Err(io::Error::other(format!("{NO_THREADS}: {error}"))))
+    };
+    check_imports()?;
     debug::warn_of_unmatched_names(&input.modules, settings, is_batch, console);
     let mut parts = input.modules.iter().zip(&facts);
     let mut print = |sink: output::Sink| {
         parts.try_for_each(|(module, facts)| match settings.cfg_dot {
             true => debug::write_graphs(module, facts, settings, sink),
             false => text::print_module(module, &facts.types, settings.options.print, sink),
-        })
+        })?;
+        // Printing may be the first to look a type up.
+        check_imports()
     };
     if is_batch {
         let mut text = Vec::new();
@@ -169,7 +185,7 @@ fn process(
     }
     report.present(&input.source, settings, is_batch, console);
     if console.owns_process {
-        std::mem::forget((input, facts));
+        std::mem::forget((input.modules, facts));
     }
     Ok(report)
 }

@@ -137,9 +137,9 @@ fn display_width(line: &[u8]) -> usize {
         |each: char| if ('\u{1F300}'..='\u{1F64F}').contains(&each) { 2 } else { each.width().unwrap_or(0) };
     let (mut width, mut rest) = (0, line);
     while width < COMMENT_COLUMN {
-        let plain = rest.iter().take(COMMENT_COLUMN).take_while(|byte| byte.is_ascii()).count();
+        let plain = rest.iter().take(COMMENT_COLUMN).take_while(|byte| matches!(byte, b' '..=b'~')).count();
         (width, rest) = (width + plain, &rest[plain..]);
-        let length = rest.first().map_or(0, |first| first.leading_ones() as usize);
+        let length = rest.first().map_or(0, |first| first.leading_ones().max(1) as usize);
         let Some(character) = str::from_utf8(&rest[..length]).ok().and_then(|it| it.chars().next()) else {
             break;
         };

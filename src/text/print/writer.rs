@@ -10,7 +10,7 @@ use super::Out;
 /// Room for most runs, so that their buffers need not grow.
 const RUN_BYTES: usize = 128 << 10;
 
-/// How many finished runs may wait for each thread. More would only fill memory.
+/// A thread stands back once this many runs for each thread are unwritten. More would only fill memory.
 const WAITING_RUNS: usize = 2;
 
 /// A thread stands back no longer than this, since the run that holds up the others may have failed.

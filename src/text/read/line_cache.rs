@@ -16,10 +16,10 @@ use super::skeleton::{Model, Skeletons};
 use super::statement::Statement;
 use crate::ir::Location;
 
-/// Lends this thread's cache. As the pools that they point into, caches last until the process ends.
+/// Lends this thread's cache. As the pools that they point into, a thread's cache lasts until the process ends.
 pub(super) fn with_cache<T>(read: impl FnOnce(&mut LineCache) -> T) -> T {
     static CACHES: ThreadLocal<Cell<Option<Box<LineCache>>>> = ThreadLocal::new();
-    // A thread that waits for its lookahead may take up another body, which then gets a new cache.
+    // A thread that waits for its lookahead may take up another body, which gets a cache for that time.
     let home = CACHES.get_or_default();
     let mut cache = home.take().unwrap_or_default();
     let result = read(&mut cache);

@@ -26,6 +26,9 @@ const MIN_LEAD: usize = 2;
 /// It gets no further ahead than this, so that batches stay in the processor's cache.
 const MAX_LEAD: usize = 8;
 
+/// How often the helper yields to a reader that has stalled, before it gives up.
+const PATIENCE: usize = 20_000;
+
 struct Recorded {
     start: usize,
     end: usize,
@@ -77,9 +80,13 @@ pub(super) fn with_lookahead<T>(
 impl Shared {
     fn help(&self, text: &[u8], cache: &mut LineCache) {
         let (mut index, mut at) = (0, 0);
+        let is_too_far = |index: usize| index >= self.reached.load(Relaxed) + MAX_LEAD;
         loop {
-            while index >= self.reached.load(Relaxed) + MAX_LEAD {
+            for _ in (0..PATIENCE).take_while(|_| is_too_far(index)) {
                 std::thread::yield_now();
+            }
+            if is_too_far(index) {
+                return;
             }
             index = (index + 1).max(self.reached.load(Relaxed) + MIN_LEAD);
             let Some(slot) = self.batches.get(index) else { return };

@@ -47,8 +47,8 @@ pub(super) fn read_module(
     trailing_lines: u32,
     options: &ReadOptions,
 ) -> Result<Module, ReadError> {
-    let mut module =
-        Contents::read(source, spans, 0, options)?.into_module(source.len(), trailing_lines, options);
+    let mut module = Contents::read(source, spans, 0, is_compiler_output(source, spans), options)?
+        .into_module(source.len(), trailing_lines, options);
     module.is_fragment = spans.iter().take(2).any(|span| span.kind == SpanKind::Banner)
         && !spans.iter().any(|span| span.kind == SpanKind::Stage);
     Ok(module)
@@ -56,8 +56,13 @@ pub(super) fn read_module(
 
 impl Contents {
     /// Reads `spans` of `source`, which starts at `base` in its file.
-    pub fn read(source: &str, spans: &[Span], base: u32, options: &ReadOptions) -> Result<Self, ReadError> {
-        let is_compiler_output = is_compiler_output(source, spans);
+    pub fn read(
+        source: &str,
+        spans: &[Span],
+        base: u32,
+        is_compiler_output: bool,
+        options: &ReadOptions,
+    ) -> Result<Self, ReadError> {
         let reader = ModuleReader { source, spans, base, options, is_compiler_output };
         let stage = reader.stage()?;
         let runs: Vec<_> =
@@ -69,10 +74,10 @@ impl Contents {
         }
     }
 
-    /// These and the contents that follow, if both have treated comments alike.
-    pub fn join(mut self, later: Self) -> Option<Self> {
+    /// These and the contents that follow.
+    pub fn join(mut self, later: Self) -> Self {
         self.runs.extend(later.runs);
-        (self.is_compiler_output == later.is_compiler_output).then_some(self)
+        self
     }
 
     /// The module, whose text ends at `end` with some empty lines.

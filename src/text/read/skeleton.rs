@@ -150,8 +150,15 @@ fn lex_whole(entry: Rule, skeleton: &str) -> Option<Vec<Lexeme>> {
     }
     let lexemes = lex(entry, skeleton, 0).ok()?;
     let is_label = lexemes.first()?.rule == Rule::label_name;
-    // A mark at the end, such as `&`, may carry a type on to the next line.
-    let rest = &skeleton[lexemes.last().filter(|last| last.rule != Rule::mark)?.end..];
+    // A type may go on in the next line, after a mark such as `&`, or after a method's attribute or signature.
+    let starts_method_type = |[method, colon, next]: &[Lexeme; 3]| {
+        (method.rule, colon.text(skeleton)) == (Rule::decl, ":")
+            && matches!(next.rule, Rule::global | Rule::substitutions)
+    };
+    let last = lexemes
+        .last()
+        .filter(|last| last.rule != Rule::mark && !lexemes.array_windows().any(starts_method_type))?;
+    let rest = &skeleton[last.end..];
     (if is_label { matches!(rest, ":" | "):") } else { rest.is_empty() }).then_some(lexemes)
 }
 

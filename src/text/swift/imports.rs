@@ -1,5 +1,6 @@
 //! Loads the declarations in a `-I` folder.
 
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
@@ -50,10 +51,13 @@ fn sil_file(path: &Path) -> ImportedFile {
     let options = ReadOptions { trust_types: true, ..ReadOptions::default() };
     let read_whole =
         || <[_; 1]>::try_from(text::read(&read_text(path), &options).ok()?).ok().map(|[only]| only);
-    let found = text::read_in_pieces(path, &options).or_else(read_whole).map(|module| {
-        let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience();
-        (module.declarations, is_resilient)
-    });
+    let found =
+        File::open(path).ok().and_then(|file| text::read_in_pieces(file, &options)).or_else(read_whole).map(
+            |module| {
+                let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience();
+                (module.declarations, is_resilient)
+            },
+        );
     let (declarations, is_resilient) = found.unwrap_or_else(|| (lazy_declarations(String::new()), false));
     ImportedFile { declarations, is_resilient, module_name: None }
 }
