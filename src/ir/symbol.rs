@@ -15,7 +15,7 @@ struct SymbolData {
     position: AtomicU64,
 }
 
-/// Stands for one table of symbols that never changes.
+/// Stands for one table of symbols, in which a symbol never changes its position.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TableId(Option<u32>);
 

@@ -3,11 +3,12 @@
 use std::cell::RefCell;
 use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::ir::{
     Block, Form, FormBuilder, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule,
-    StoreQualifier, Symbol, Value, WrittenType,
+    StoreQualifier, Symbol, TableId, Value, WrittenType,
 };
 use crate::typing::Field;
 
@@ -74,14 +75,7 @@ impl<'f> Builder<'f> {
 
     /// Inserts `%result = OPCODE %operand, #decl`, such as `struct_extract`.
     pub fn project(&mut self, opcode: Opcode, operand: Value, decl: Symbol) -> Value {
-        thread_local! {
-            static FORMS: RefCell<FxHashMap<(Opcode, Symbol), Form>> = RefCell::default();
-        }
-        let build = || Form::build(opcode).operand().comma().decl(decl).finish();
-        self.value(
-            FORMS.with_borrow_mut(|forms| *forms.entry((opcode, decl)).or_insert_with(build)),
-            &[operand],
-        )
+        self.value(PROJECTIONS.with_borrow_mut(|known| known.form(opcode, decl)), &[operand])
     }
 
     /// Inserts `%result = OPCODE %operand, index`, such as `tuple_extract`.
@@ -120,6 +114,34 @@ impl<'f> Builder<'f> {
     /// Inserts a `br`.
     pub fn branch(&mut self, target: Block, arguments: &[Value]) -> InstId {
         self.insert(Form::build(Opcode::Br).block(arguments.len()).finish(), arguments, &[target], 0)
+    }
+}
+
+thread_local! {
+    static PROJECTIONS: RefCell<Projections> = RefCell::new(Projections { table: TableId::new(), forms: IndexMap::default() });
+}
+
+/// The forms that name each member, which a wide struct needs by the thousand and again and again.
+struct Projections {
+    table: TableId,
+    forms: IndexMap<Symbol, Vec<Form>, FxBuildHasher>,
+}
+
+impl Projections {
+    fn form(&mut self, opcode: Opcode, decl: Symbol) -> Form {
+        let search = || {
+            let entry = self.forms.entry(decl);
+            let position = entry.index() as u32;
+            entry.or_default();
+            Some(position)
+        };
+        let position = decl.position_in(self.table, search).unwrap_or_default();
+        let forms = &mut self.forms[position as usize];
+        forms
+            .iter()
+            .copied()
+            .find(|form| form.opcode() == opcode)
+            .unwrap_or_else(|| *forms.push_mut(Form::build(opcode).operand().comma().decl(decl).finish()))
     }
 }
 

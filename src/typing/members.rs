@@ -67,11 +67,11 @@ impl ModuleTypes {
     /// The formal type of a field, in terms of the declaration's parameters.
     fn declared_field(&self, definition: &Definition, field: &FieldDecl) -> Option<Type> {
         let ty = match field.ty {
-            Some(parsed) => self.declared_member(definition, field.name, parsed)?,
+            Some(parsed) => self.declared_member(definition, parsed)?,
             None if self.own.has_failable_init() => return None,
-            None => self.declared_member(definition, field.name, Type::named(field.constructor?)).filter(
-                |ty| ty.as_nominal().is_some_and(|it| it.origin == Origin::Own && it.args.is_empty()),
-            )?,
+            None => self.declared_member(definition, Type::named(field.constructor?)).filter(|ty| {
+                ty.as_nominal().is_some_and(|it| it.origin == Origin::Own && it.args.is_empty())
+            })?,
         };
         if definition.origin == Origin::Library && definition.decl.modifiers.has("@_wordSized") {
             return Some(Type::builtin(&format!("Int{}", self.word_bits())));
@@ -86,9 +86,8 @@ impl ModuleTypes {
         Some(ty.attributed(storage))
     }
 
-    fn declared_member(&self, definition: &Definition, name: Symbol, parsed: Type) -> Option<Type> {
-        // The key must differ from that of an associated type of the same name.
-        *self.declared_types.get_or((definition.self_type.address(), name), || {
+    fn declared_member(&self, definition: &Definition, parsed: Type) -> Option<Type> {
+        *self.declared_members.get_or((definition.self_type, parsed), || {
             let resolved = Resolver::in_declaration(self, definition).formal(parsed)?;
             self.within(definition).reduce_inside(resolved)
         })
@@ -113,7 +112,7 @@ impl<'a> FunctionTypes<'a> {
         let fields = definition.decl.fields.iter().map(|field| module.declared_field(definition, field));
         let payloads = definition.decl.cases.iter().filter_map(|case| match case.payload? {
             _ if case.is_indirect => Some(Some(Type::builtin("NativeObject"))),
-            payload => Some(module.declared_member(definition, case.name, payload)),
+            payload => Some(module.declared_member(definition, payload)),
         });
         let unknown = || Type::named(sym!("_"));
         let part = |declared: Option<Type>| match declared {
@@ -280,7 +279,7 @@ impl<'a> FunctionTypes<'a> {
         if let Some(payload) = ty.optional_payload().filter(|_| case.name == sym!("some")) {
             return Some(payload);
         }
-        let declared = self.module.declared_member(definition, case.name, case.payload?)?;
+        let declared = self.module.declared_member(definition, case.payload?)?;
         if case.is_indirect {
             self.payload_box(ty, definition, declared)
         } else {
