@@ -52,11 +52,9 @@ pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFac
     let mut solver = Solver { module, facts, graph: &graph, replaced: Vec::new() };
     for (index, level) in graph.levels().iter().enumerate() {
         // In a long chain of calls, each level is one function, far from the last.
-        graph
-            .levels()
-            .get(index + 1)
-            .and_then(|next| next.first())
-            .inspect(|&&next| solver.module.function(next).fetch());
+        if let Some(&next) = graph.levels().get(index + 1).and_then(|next| next.first()) {
+            solver.module.function(next).fetch();
+        }
         solver.solve::<I>(level);
     }
     solver.replaced.into_par_iter().with_min_len(MIN_PARALLEL).for_each(drop);

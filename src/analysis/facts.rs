@@ -56,9 +56,9 @@ impl ModuleFacts {
     ) -> T {
         let facts = self.of(function);
         if let Some((cfg, dominators, dead_ends)) = function.unstow::<Lasting>().map(|kept| *kept) {
-            cfg.map(|it| facts.keep(function, it));
-            dominators.map(|it| facts.keep(function, it));
-            dead_ends.map(|it| facts.keep(function, it));
+            facts.restore(function, cfg);
+            facts.restore(function, dominators);
+            facts.restore(function, dead_ends);
         }
         let result = work(function, &facts);
         if function.block_capacity() >= MIN_BLOCKS_TO_KEEP {
@@ -108,6 +108,12 @@ impl Facts<'_> {
         self.forget::<A>();
         self.cache.borrow_mut().push((TypeId::of::<A>(), function.revision(), kept.clone()));
         kept
+    }
+
+    fn restore<A: Analysis>(&self, function: &Function, taken: Option<A>) {
+        if let Some(analysis) = taken {
+            self.keep(function, analysis);
+        }
     }
 
     /// The analysis, if it is fresh and nothing else holds it.
