@@ -74,7 +74,12 @@ pub fn read(source: &str, options: &ReadOptions) -> Result<Vec<Module>, ReadErro
 
 /// Reads a text that holds one module, with the default options.
 pub fn read_one(source: &str) -> Result<Module, ReadError> {
-    let mut modules = read(source, &ReadOptions::default())?.into_iter();
+    read_one_with(source, &ReadOptions::default())
+}
+
+/// Reads a text that holds one module.
+pub(super) fn read_one_with(source: &str, options: &ReadOptions) -> Result<Module, ReadError> {
+    let mut modules = read(source, options)?.into_iter();
     match (modules.next(), modules.next()) {
         (Some(module), None) => Ok(module),
         (_, second) => {

@@ -139,7 +139,7 @@ struct Stem {
 impl Stem {
     #[inline(always)]
     fn of(source: &[u8], name: Name) -> Self {
-        let length = name.end() - name.start() - usize::from(name.last_digit(source).is_some());
+        let length = name.len() - usize::from(name.last_digit(source).is_some());
         let bytes = u128::from_le_bytes(Chunk::<16>::at(source, name.start()).start());
         let head = if length < 16 { bytes & !(u128::MAX << (8 * length)) } else { bytes };
         Self { head: [head as u64, (head >> 64) as u64], example: name, first_slot: 0 }

@@ -156,11 +156,6 @@ fn with_flags_in_order(form: Form) -> Form {
 
 /// An integer literal as the compiler prints it: in decimal, and wrapped to the signed range of its type.
 fn signed_decimal(digits: Symbol, form: Form) -> Option<Symbol> {
-    let is_plain = digits.bytes().all(|digit| digit.is_ascii_digit()) && !digits.starts_with('0');
-    if is_plain && digits.len() < 10 && matches!(form.first_type()?.text(), "Builtin.Int64" | "Builtin.Int32")
-    {
-        return Some(digits);
-    }
     let text = digits.replace('_', "");
     let (sign, magnitude) = text.strip_prefix('-').map_or((1, text.as_str()), |rest| (-1, rest));
     let radix =

@@ -7,6 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::parse_declarations;
 use crate::ir::{LazyDeclarations, Symbol};
+use crate::text::read::read_one_with;
 use crate::text::{self, ReadOptions};
 use crate::typing::{Import, ImportedFile, ModuleTypes, TypeOptions};
 
@@ -49,16 +50,15 @@ fn read_text(path: &Path) -> String {
 
 fn sil_file(path: &Path) -> ImportedFile {
     let options = ReadOptions { trust_types: true, ..ReadOptions::default() };
-    let read_whole =
-        || <[_; 1]>::try_from(text::read(&read_text(path), &options).ok()?).ok().map(|[only]| only);
-    let found =
-        File::open(path).ok().and_then(|file| text::read_in_pieces(file, &options)).or_else(read_whole).map(
-            |module| {
+    let in_pieces = File::open(path).ok().and_then(|file| text::read_in_pieces(file, &options));
+    let (declarations, is_resilient) =
+        match in_pieces.or_else(|| read_one_with(&read_text(path), &options).ok()) {
+            Some(module) => {
                 let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience();
                 (module.declarations, is_resilient)
-            },
-        );
-    let (declarations, is_resilient) = found.unwrap_or_else(|| (lazy_declarations(String::new()), false));
+            }
+            None => (lazy_declarations(String::new()), false),
+        };
     ImportedFile { declarations, is_resilient, module_name: None }
 }
 

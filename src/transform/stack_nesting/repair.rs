@@ -138,7 +138,10 @@ struct Entrances<'a> {
 impl<'a> Entrances<'a> {
     fn new(function: &Function, cfg: &Cfg, regions: &'a DeadEndRegions) -> Self {
         let mut entrances = Self { regions, arrivals: vec![(0, None); regions.count()] };
-        for &block in cfg.reverse_postorder().iter().take_while(|_| regions.count() > 0) {
+        if regions.count() == 0 {
+            return entrances;
+        }
+        for &block in cfg.reverse_postorder() {
             for &successor in function.successors(block) {
                 if let Some(region) = entrances.entered(block, successor) {
                     entrances.arrivals[region].0 += 1;
