@@ -23,7 +23,11 @@ use clap::ArgMatches;
 
 use console::Console;
 use settings::Settings;
-use threads::{NO_THREADS, with_threads};
+use threads::{NO_THREADS, useful_threads, with_threads};
+
+/// A smaller input leaves most of the allocator's huge pages empty, and clearing them takes longer than they save.
+#[cfg(target_os = "linux")]
+const MIN_BYTES_FOR_HUGE_PAGES: u64 = 1 << 20;
 
 /// Runs the command with the process's arguments and streams.
 pub fn main() -> ExitCode {
@@ -50,7 +54,13 @@ fn run(arguments: &[OsString], console: &mut Console) -> Result<()> {
         Some((_, matches)) => print_completions(matches, console),
         None => {
             let settings = Settings::new(&matches)?;
-            with_threads(settings.threads(), || optimize::run(&settings, console))
+            let input_bytes = settings.input_bytes();
+            #[cfg(target_os = "linux")]
+            if input_bytes.is_some_and(|bytes| bytes < MIN_BYTES_FOR_HUGE_PAGES) {
+                _ = rustix::thread::disable_transparent_huge_pages(true);
+            }
+            let threads = settings.threads.or_else(|| useful_threads(input_bytes?));
+            with_threads(threads.unwrap_or(0), || optimize::run(&settings, console))
         }
     }
 }

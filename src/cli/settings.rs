@@ -14,9 +14,6 @@ use crate::pipeline::{Options, Pass, RemarkFilter};
 use crate::text::PrintOptions;
 use crate::typing::TypeOptions;
 
-/// A thread pays for its start only if it gets this much input.
-const BYTES_PER_THREAD: u64 = 32 << 10;
-
 /// An entry of the list of passes.
 #[derive(Clone, Copy)]
 enum Request {
@@ -41,9 +38,10 @@ pub struct Settings {
     pub search_paths: Vec<PathBuf>,
     /// What is odd about the flags but no reason to stop.
     pub warnings: Vec<String>,
+    /// The value of `-j`.
+    pub threads: Option<usize>,
     disabled: Vec<&'static str>,
     requests: Vec<Request>,
-    threads: Option<usize>,
 }
 
 impl Settings {
@@ -111,18 +109,11 @@ impl Settings {
         self.prints_remarks || self.remarks_json.is_some()
     }
 
-    /// How many threads to start; 0 for one on each core.
-    pub fn threads(&self) -> usize {
-        let for_input = || {
-            let [only] = &self.inputs[..] else { return None };
-            let file =
-                only.metadata().ok().filter(|file| file.is_file() && !self.options.expand_all_aggregates)?;
-            Some(match usize::try_from(file.len() / BYTES_PER_THREAD).ok()? {
-                0 | 1 => 1,
-                useful => useful.min(std::thread::available_parallelism().ok()?.get()),
-            })
-        };
-        self.threads.or_else(for_input).unwrap_or(0)
+    /// The size of the input, if that tells how much work the run is.
+    pub fn input_bytes(&self) -> Option<u64> {
+        let [only] = &self.inputs[..] else { return None };
+        let file = only.metadata().ok().filter(|file| file.is_file())?;
+        (!self.options.expand_all_aggregates).then_some(file.len())
     }
 }
 

@@ -9,6 +9,17 @@ use crate::text;
 
 pub const NO_THREADS: &str = "cannot start threads; each reserves 1 GB of address space for its stack";
 
+/// A thread pays for its start only if it gets this much input.
+const BYTES_PER_THREAD: u64 = 32 << 10;
+
+/// How many threads an input of this size keeps busy.
+pub fn useful_threads(input_bytes: u64) -> Option<usize> {
+    Some(match usize::try_from(input_bytes / BYTES_PER_THREAD).ok()? {
+        0 | 1 => 1,
+        useful => useful.min(std::thread::available_parallelism().ok()?.get()),
+    })
+}
+
 /// Runs `job` on `count` threads, or one for each core if that is 0.
 pub fn with_threads<T>(count: usize, job: impl FnOnce() -> Result<T>) -> Result<T> {
     // This thread is one of them, so the work begins while the others start.
