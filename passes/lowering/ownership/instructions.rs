@@ -10,7 +10,7 @@ use crate::typing::FunctionTypes;
 enum Action {
     /// It goes, and its first operand stands for its result.
     Dissolve,
-    /// It dissolves, leaving a retain or a release of that operand.
+    /// It becomes a retain or a release of that operand.
     Count(Count),
     /// It becomes another opcode with the same pieces.
     Rename(Opcode),
@@ -75,11 +75,13 @@ pub(super) fn lower(function: &mut Function, types: FunctionTypes, inst: InstId)
     let Some(action) = action(form) else { return };
     match (action, function.operands(inst)) {
         (Action::Dissolve, &[operand, ..]) => dissolve(function, inst, operand),
-        (Action::Count(count), &[operand]) => {
-            let ty = types.value_type(function, operand);
-            count.emit(&mut Builder::before(function, inst), types, operand, ty);
-            dissolve(function, inst, operand);
-        }
+        (Action::Count(count), &[operand]) => match count.form(types, types.value_type(function, operand)) {
+            Some(form) => {
+                function.bypass_result(inst, operand);
+                function.set_form(inst, form);
+            }
+            None => dissolve(function, inst, operand),
+        },
         (Action::Rename(opcode), _) => function.set_form(inst, without_forwarding(form, opcode)),
         (Action::Unforward, _) => function.set_form(inst, without_forwarding(form, form.opcode())),
         (Action::Load, &[address]) => {
@@ -111,9 +113,7 @@ pub(super) fn lower(function: &mut Function, types: FunctionTypes, inst: InstId)
 }
 
 fn dissolve(function: &mut Function, inst: InstId, replacement: Value) {
-    if let Some(result) = function.result(inst) {
-        function.replace_uses(result, replacement);
-    }
+    function.bypass_result(inst, replacement);
     function.erase(inst);
 }
 

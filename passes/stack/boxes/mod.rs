@@ -24,6 +24,7 @@ mod signature;
 mod uses;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use self::lifetime::Slot;
 use self::plan::Plan;
@@ -82,7 +83,9 @@ fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId>
 fn find_candidates(function: &Function, cx: &mut FunctionContext) -> Vec<Candidate> {
     let facts = cx.facts;
     let mut can_repair = None;
-    let allocs = function.insts_of([Opcode::AllocBox]);
+    let allocs: SmallVec<InstId, 8> = function.insts_of([Opcode::AllocBox]).collect();
+    // The candidates of all functions are kept at once, so none has room to spare.
+    let mut candidates = Vec::with_capacity(allocs.len());
     let examine = |alloc| {
         let uses = Uses::of_box(function, facts, function.result(alloc)?);
         let slot = match uses.escape {
@@ -97,5 +100,6 @@ fn find_candidates(function: &Function, cx: &mut FunctionContext) -> Vec<Candida
         }
         Some(Candidate { alloc, uses, slot })
     };
-    allocs.filter_map(examine).collect()
+    candidates.extend(allocs.into_iter().filter_map(examine));
+    candidates
 }

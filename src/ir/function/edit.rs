@@ -259,6 +259,15 @@ impl Function {
         }
     }
 
+    /// Gives the uses of an instruction's only result to `replacement`, and leaves it with no result.
+    /// It must then be erased, or get a form that has none.
+    pub(crate) fn bypass_result(&mut self, inst: InstId, replacement: Value) {
+        if let Some(result) = self.result(inst) {
+            self.replace_uses(result, replacement);
+            self.insts[inst.index()].result_count = 0;
+        }
+    }
+
     /// Replaces the type that the text gives a value, and forgets the inferred one.
     pub fn set_written_type(&mut self, value: Value, written_type: Option<WrittenType>) {
         let data = &mut self.values[value.index()];
