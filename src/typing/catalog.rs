@@ -139,7 +139,8 @@ impl ModuleTypes {
             }
     }
 
-    /// Whether symbols show that an imported module has a declaration of this name, or of one around it.
+    /// Whether symbols or supplied files show that an imported module has a declaration of this name, or of one
+    /// around it.
     fn hides_import(&self, path: &str) -> bool {
         let imports = || self.own.imports().iter().map(|name| outermost(name));
         let own = self.evidence.listed_module.as_deref().or(self.own_name());
@@ -148,8 +149,12 @@ impl ModuleTypes {
             Some(own) => module != as_mangled(own),
             None => module == C_MODULE || imports().any(|it| as_mangled(it) == module),
         };
-        imports().any(|name| name != "Builtin" && !library::MODULES.contains(&name))
-            && self.other_modules_with(outermost(path)).any(is_imported)
+        // An overlay imports the C module whose name it has.
+        let is_supplied =
+            |module| own != Some(module) && self.options.imports.module_declares(module.into(), path);
+        let others = || imports().filter(|name| *name != "Builtin" && !library::MODULES.contains(name));
+        others().next().is_some()
+            && (self.other_modules_with(outermost(path)).any(is_imported) || others().any(is_supplied))
     }
 
     /// The modules outside the standard library to which symbols give a top-level type of this name.

@@ -62,6 +62,8 @@ struct Index {
     declaring: FxHashMap<Box<str>, Vec<usize>>,
     extending: FxHashMap<Box<str>, Vec<usize>>,
     modules: Vec<Symbol>,
+    /// The names that each module declares, as far as its files give its name.
+    exports: FxHashSet<(Symbol, Symbol)>,
     failure: Option<ThreadPoolBuildError>,
 }
 
@@ -101,9 +103,14 @@ impl Imports {
                 if file.module_name().is_some_and(|name| library::MODULES.contains(&name)) {
                     continue;
                 }
+                let module = file.module_name().map(Symbol::new);
                 for path in declarations.paths() {
-                    let files =
-                        if declarations.declares(path) { &mut index.declaring } else { &mut index.extending };
+                    let files = if declarations.declares(path) {
+                        index.exports.extend(module.map(|module| (module, Symbol::new(path))));
+                        &mut index.declaring
+                    } else {
+                        &mut index.extending
+                    };
                     files.entry(path.into()).or_default().push(position);
                 }
             }
@@ -142,6 +149,11 @@ impl Imports {
     /// The files that add to `path` without declaring it.
     pub(super) fn extending(&self, path: &str) -> impl Iterator<Item = &ImportedFile> {
         self.files(self.index().extending.get(path))
+    }
+
+    /// Whether a file of this module declares `path`.
+    pub(super) fn module_declares(&self, module: Symbol, path: &str) -> bool {
+        self.index().exports.contains(&(module, Symbol::new(path)))
     }
 
     /// Whether one of the files is, or imports, this module.

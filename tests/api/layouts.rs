@@ -217,6 +217,21 @@ fn a_name_is_unknown_if_the_symbols_show_a_second_type_behind_it() {
 }
 
 #[test]
+fn a_name_is_unknown_if_a_module_that_is_imported_and_supplied_has_it_too() {
+    let folder = tempfile::tempdir().unwrap();
+    for (module, name) in [("Lib", "Point"), ("Unused", "Size")] {
+        let interface = format!("@frozen public struct {name} {{ public var owner: AnyObject }}\n");
+        std::fs::write(folder.path().join(format!("{module}.swiftinterface")), interface).unwrap();
+    }
+    let imports = imports_in(folder.path()).unwrap().into_iter().collect();
+    let sil = "import SwiftShims\nimport Lib
+        struct Point { @_hasStorage var x: Int { get set } }
+        struct Size { @_hasStorage var width: Int { get set } }";
+    let options = TypeOptions { imports, ..TypeOptions::default() };
+    assert_layouts(sil, &options, &[("Point", "unknown"), ("Size", "trivial")]);
+}
+
+#[test]
 fn resilient_layouts_are_hidden_from_inlinable_code() {
     let sil = |attribute| {
         format!(
