@@ -1,5 +1,7 @@
 //! The compiler's list of source files, a comment at the end of the SIL. It tells whether this is a whole module.
 
+use super::{ItemKind, Module, TextKind};
+
 const TITLE: &str = "// Mappings from '#fileID'";
 
 /// Opens each line under the title: `//   'App/main.swift' => 'main.swift'`.
@@ -35,5 +37,18 @@ impl<'a> FileList<'a> {
     /// The module that the files belong to.
     pub fn module_name(&self) -> Option<&'a str> {
         Some(self.0.get(1)?.strip_prefix(ENTRY)?.split_once('/')?.0)
+    }
+}
+
+impl Module {
+    /// The module's name, as its list of files gives it. That comes after the last table, so nothing earlier is searched.
+    pub(crate) fn listed_name(&self) -> Option<&str> {
+        let mut texts = self.items.iter().rev().map_while(|item| match &item.kind {
+            ItemKind::Text(kind, text) if !matches!(kind, TextKind::Vtable | TextKind::WitnessTable) => {
+                Some(text)
+            }
+            _ => None,
+        });
+        texts.find_map(|text| FileList::find(text))?.module_name()
     }
 }

@@ -6,7 +6,6 @@ use rustc_hash::FxHashSet;
 
 use super::definition::Definition;
 use super::imports::ImportedFile;
-use super::mangled::{C_MODULE, as_mangled};
 use super::{ModuleTypes, library};
 use crate::ir::types::{DeclKind, Declarations, Origin, Type, TypeDecl};
 use crate::ir::{Dialect, Symbol};
@@ -36,17 +35,13 @@ fn member_names(decl: &TypeDecl) -> impl Iterator<Item = &'static str> {
         .map(Symbol::as_str)
 }
 
-fn outermost(path: &str) -> &str {
-    path.split('.').next().unwrap_or(path)
-}
-
-fn arity(decl: &TypeDecl) -> usize {
+pub(super) fn arity(decl: &TypeDecl) -> usize {
     decl.signature.params().count()
 }
 
 impl ModuleTypes {
     /// The name of the module being read, if it is known.
-    fn own_name(&self) -> Option<&str> {
+    pub(super) fn own_name(&self) -> Option<&str> {
         self.options.module_name.as_deref().or(self.own.module_name())
     }
 
@@ -111,55 +106,12 @@ impl ModuleTypes {
         })
     }
 
-    fn declared<'a>(&'a self, origin: Origin, path: &'a str) -> impl Iterator<Item = &'a TypeDecl> {
+    pub(super) fn declared<'a>(
+        &'a self,
+        origin: Origin,
+        path: &'a str,
+    ) -> impl Iterator<Item = &'a TypeDecl> {
         self.candidates(origin, path).filter_map(|(decl, _)| decl.as_ref())
-    }
-
-    /// Whether another type in use may print as `path`, with as many arguments as `decl` takes.
-    fn has_namesake(&self, origin: Origin, path: &str, decl: &TypeDecl) -> bool {
-        let hides_library = || self.declared(Origin::Library, path).any(|other| arity(other) == arity(decl));
-        let is_declared_earlier =
-            || self.own.declares(path) || self.options.imports.declaring(path).next().is_some();
-        self.evidence.has_local_type(path)
-            || self.evidence.namesakes().any(|it| it.has_local_type(path))
-            || match origin {
-                Origin::Own => {
-                    let is_library_type_used =
-                        || self.evidence.namesakes().any(|it| it.has_library_type(path));
-                    !self.is_library()
-                        && ((hides_library() && is_library_type_used()) || self.hides_import(path))
-                        && self.own.is_compiler_output()
-                }
-                // Nothing tells whether a sibling's `String` is in scope here.
-                Origin::Imported => hides_library(),
-                Origin::Library => {
-                    // The table holds the C structs that the library uses.
-                    self.other_modules_with(path).any(|module| module != C_MODULE) && !is_declared_earlier()
-                }
-            }
-    }
-
-    /// Whether symbols or supplied files show that an imported module has a declaration of this name, or of one
-    /// around it.
-    fn hides_import(&self, path: &str) -> bool {
-        let imports = || self.own.imports().iter().map(|name| outermost(name));
-        let own = self.evidence.listed_module.as_deref().or(self.own_name());
-        // A type may come from a module that another exports, as most of Foundation's do.
-        let is_imported = |module: &str| match own {
-            Some(own) => module != as_mangled(own),
-            None => module == C_MODULE || imports().any(|it| as_mangled(it) == module),
-        };
-        // An overlay imports the C module whose name it has.
-        let is_supplied =
-            |module| own != Some(module) && self.options.imports.module_declares(module.into(), path);
-        let others = || imports().filter(|name| *name != "Builtin" && !library::MODULES.contains(name));
-        others().next().is_some()
-            && (self.other_modules_with(outermost(path)).any(is_imported) || others().any(is_supplied))
-    }
-
-    /// The modules outside the standard library to which symbols give a top-level type of this name.
-    fn other_modules_with(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.evidence.namesakes().flat_map(move |it| it.other_modules_with(name))
     }
 
     /// Whether a name can only mean the file's own declaration.

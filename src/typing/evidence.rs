@@ -4,10 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::namesakes::Namesakes;
-use crate::ir::{
-    FileList, Form, Function, Header, InstId, ItemKind, Module, Opcode, Symbol, TextKind, WrittenType,
-};
+use super::namesakes::Mentions;
+use crate::ir::{Form, Function, Header, InstId, Module, Opcode, Symbol, WrittenType};
 use crate::sym;
 
 /// The facts gathered from all functions.
@@ -33,7 +31,7 @@ pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
 /// What some of the functions show. The highest value of a fact wins, so that the order does not matter.
 #[derive(Default)]
 struct Sample {
-    namesakes: Namesakes,
+    mentions: Mentions,
     /// The instructions that name members.
     forms: FxHashSet<Form>,
     members: Members,
@@ -138,7 +136,7 @@ impl Sample {
     }
 
     fn add_header(&mut self, header: &Header) {
-        self.namesakes.add(header.name);
+        self.mentions.add(header.name);
         if header.linkage.is_none_or(|it| it == "public")
             && header
                 .ty
@@ -158,19 +156,21 @@ impl Evidence {
             functions.get(index + 2).into_iter().for_each(Function::fetch);
             sample.add(&functions[index])
         };
-        let samples: Vec<Sample> = (0..functions.len())
+        let mut samples: Vec<Sample> = (0..functions.len())
             .into_par_iter()
             .with_min_len(128)
             .fold(Sample::default, add)
             .map(Sample::finish)
             .collect();
+        let globals = samples.push_mut(Sample::default());
+        module.globals().for_each(|global| globals.mentions.add(global.name()));
         let has_bridged_array = samples.iter().any(|it| {
             it.members.names.contains_key("_ArrayBuffer") || it.members.arities.contains_key("_ArrayBuffer")
         });
         let shows_arrays = has_bridged_array || samples.iter().any(|sample| sample.has_native_array);
         let word_bits = samples.iter().filter_map(|sample| sample.word_bits).max();
         let is_bridged = shows_arrays.then_some(has_bridged_array);
-        Self { samples, word_bits, is_bridged, listed_module: listed_module(module) }
+        Self { samples, word_bits, is_bridged, listed_module: module.listed_name().map(str::to_owned) }
     }
 
     /// The types of the public methods that take some argument in memory.
@@ -178,9 +178,9 @@ impl Evidence {
         self.samples.iter().flat_map(|sample| &sample.indirect_methods).copied()
     }
 
-    /// What the symbols of the functions show.
-    pub fn namesakes(&self) -> impl Iterator<Item = &Namesakes> {
-        self.samples.iter().map(|sample| &sample.namesakes)
+    /// What the symbols of the functions and the globals show.
+    pub fn mentions(&self) -> impl Iterator<Item = &Mentions> {
+        self.samples.iter().map(|sample| &sample.mentions)
     }
 
     /// Whether an instruction names a member of a local type of this name.
@@ -197,17 +197,6 @@ impl Evidence {
     pub fn arities(&self, path: &str) -> impl Iterator<Item = usize> {
         self.samples.iter().filter_map(move |sample| sample.members.arities.get(path)).flatten().copied()
     }
-}
-
-/// The list of files comes after the last table, so nothing earlier is searched.
-fn listed_module(module: &Module) -> Option<String> {
-    let mut texts = module.items.iter().rev().map_while(|item| match &item.kind {
-        ItemKind::Text(kind, text) if !matches!(kind, TextKind::Vtable | TextKind::WitnessTable) => {
-            Some(text)
-        }
-        _ => None,
-    });
-    texts.find_map(|text| FileList::find(text))?.module_name().map(str::to_owned)
 }
 
 /// `Outer.Inner`, for `Outer<A>.Inner<B>`.

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::library;
 use crate::ir::types::{Declarations, deep_pool};
-use crate::ir::{LazyDeclarations, Symbol};
+use crate::ir::{LazyDeclarations, Module, Symbol};
 
 /// What an imported file turns out to hold.
 pub struct ImportedFile {
@@ -23,6 +23,12 @@ pub struct ImportedFile {
 }
 
 impl ImportedFile {
+    /// What a module that has been read declares.
+    pub(crate) fn of(module: &Module, is_resilient: bool) -> Self {
+        let module_name = module.listed_name().map(Symbol::new);
+        Self { declarations: module.declarations.clone(), is_resilient, module_name }
+    }
+
     pub(super) fn module_name(&self) -> Option<&str> {
         self.module_name.map(Symbol::as_str).or(self.declarations.module_name())
     }

@@ -217,6 +217,40 @@ fn a_name_is_unknown_if_the_symbols_show_a_second_type_behind_it() {
 }
 
 #[test]
+fn a_namesake_needs_no_import_and_no_function() {
+    let list = "\n// Mappings from '#fileID' to '#filePath':\n//   'App/a.swift' => 'a.swift'";
+    let layout = |symbols: &str, list: &str, ty: &str| {
+        let sil = format!(
+            "import SwiftShims
+            struct Point {{ @_hasStorage var x: Int {{ get set }} }}
+            extension String {{ struct Tag {{ @_hasStorage var x: Int {{ get set }} }} }}
+            {symbols}{list}"
+        );
+        ask(&sil, &on(LINUX), ty, |types, ty| describe(types.layout(ty)))
+    };
+    let own = "sil_global @$s3App1aAA5PointVvp : $Point\nsil_global @$s3App1bSSAAE3TagVvp : $String.Tag\n";
+    let other = "sil_global @$s3App1c3Lib5PointVvp : $Point\nsil_global @$s3App1dSS3LibE3TagVvp : $String.Tag\n";
+    for ty in ["Point", "String.Tag"] {
+        assert_eq!([layout(own, list, ty), layout(own, "", ty)], ["trivial"; 2], "{ty}");
+        assert_eq!([layout(other, list, ty), layout(&[own, other].concat(), "", ty)], ["unknown"; 2], "{ty}");
+    }
+    assert_eq!(layout("sil_global @$s3App1eSo6Hasheravp : $Hasher\n", list, "Hasher"), "unknown");
+}
+
+#[test]
+fn a_supplied_name_is_unknown_if_the_symbols_give_it_to_another_module() {
+    let folder = tempfile::tempdir().unwrap();
+    let geo = "struct Point { var x: Int }\nstruct Size { var x: Int }\nsil @f : $@convention(thin) () -> ()\n
+// Mappings from '#fileID' to '#filePath':\n//   'Geo/a.swift' => 'a.swift'\n";
+    std::fs::write(folder.path().join("a.sil"), geo).unwrap();
+    let imports = imports_in(folder.path()).unwrap().into_iter().collect();
+    let sil = "import Geo\nimport Lib
+        sil @$s3App3putyy3Lib5PointV_3Geo4SizeVtF : $@convention(thin) (@guaranteed Point, Size) -> ()";
+    let options = TypeOptions { imports, ..TypeOptions::default() };
+    assert_layouts(sil, &options, &[("Point", "unknown"), ("Size", "trivial")]);
+}
+
+#[test]
 fn a_name_is_unknown_if_a_module_that_is_imported_and_supplied_has_it_too() {
     let folder = tempfile::tempdir().unwrap();
     for (module, name) in [("Lib", "Point"), ("Unused", "Size")] {

@@ -19,7 +19,7 @@ use super::{NO_THREADS, debug, output, progress};
 use crate::analysis::ModuleFacts;
 use crate::ir::Module;
 use crate::text;
-use crate::typing::{Import, TypeOptions};
+use crate::typing::{Import, ImportedFile, TypeOptions};
 use plan::{Job, Plan};
 
 /// A file that has been read.
@@ -138,7 +138,8 @@ fn with_search_paths(settings: &Settings, console: &mut Console) -> TypeOptions 
 fn with_siblings(mut types: TypeOptions, inputs: &[Input]) -> TypeOptions {
     let modules = inputs.iter().flat_map(|input| &input.modules);
     if modules.clone().nth(1).is_some() {
-        types.imports.extend(modules.map(|module| Import::new(module.declarations.clone())));
+        let files = modules.map(|module| ImportedFile::of(module, false));
+        types.imports.extend(files.map(|file| Import::lazy(|| file)));
     }
     types
 }

@@ -58,15 +58,17 @@ fn read_module(path: &Path, skip_bodies: bool) -> Option<Module> {
 fn sil_file(path: &Path) -> ImportedFile {
     let read = |outline: Module| {
         if !ModuleTypes::may_show_resilience(&outline) {
-            return Some((outline.declarations, false));
+            return Some(ImportedFile::of(&outline, false));
         }
         let module = read_module(path, false)?;
         let is_resilient = ModuleTypes::new(&module, &TypeOptions::default()).shows_resilience();
-        Some((module.declarations, is_resilient))
+        Some(ImportedFile::of(&module, is_resilient))
     };
-    let (declarations, is_resilient) =
-        read_module(path, true).and_then(read).unwrap_or_else(|| (lazy_declarations(String::new()), false));
-    ImportedFile { declarations, is_resilient, module_name: None }
+    read_module(path, true).and_then(read).unwrap_or_else(|| ImportedFile {
+        declarations: lazy_declarations(String::new()),
+        is_resilient: false,
+        module_name: None,
+    })
 }
 
 fn interface(path: &Path, name: Symbol) -> ImportedFile {

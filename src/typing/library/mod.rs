@@ -43,7 +43,8 @@ pub(super) fn may_declare(path: &str) -> bool {
     [TABLE, BRIDGED].into_iter().any(|table| find_line(table, first_component(path)).is_some())
 }
 
-fn first_component(path: &str) -> &str {
+/// `Outer`, for `Outer.Inner`.
+pub(super) fn first_component(path: &str) -> &str {
     path.split_once('.').map_or(path, |(first, _)| first)
 }
 
