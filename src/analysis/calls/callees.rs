@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 
 use super::class_of;
+use super::dispatch::split_method;
 use crate::analysis::{Facts, FunctionSummary};
 use crate::ir::types::{Type, TypeKind};
 use crate::ir::{ApplySite, Function, Inst, InstId, Opcode, Symbol, Value};
@@ -15,10 +16,9 @@ const MAX_WRAPPERS: usize = 64;
 /// All the functions that may run; never empty.
 pub type Callees<'m> = SmallVec<&'m FunctionSummary, 2>;
 
-fn summarize<'m>(facts: &Facts<'m>, names: impl ExactSizeIterator<Item = Symbol>) -> Option<Callees<'m>> {
-    (1..=MAX_CALLEES)
-        .contains(&names.len())
-        .then(|| names.map(|name| facts.summaries.function(name)).collect())?
+fn summarize<'m>(facts: &Facts<'m>, names: impl Iterator<Item = Symbol>) -> Option<Callees<'m>> {
+    let found = names.take(MAX_CALLEES + 1).map(|name| facts.summaries.function(name));
+    found.collect::<Option<Callees>>().filter(|callees| (1..=MAX_CALLEES).contains(&callees.len()))
 }
 
 /// The instruction that first gives a function value, seen through closures, conversions and copies.
@@ -54,17 +54,22 @@ pub fn implementations<'m>(function: &Function, facts: &Facts<'m>, inst: InstId)
         Inst::Method { object, method } if function.opcode(inst) == Opcode::ClassMethod => {
             let ty = facts.value_type(function, object)?;
             let class = if let TypeKind::Metatype { instance, .. } = ty.kind() { *instance } else { ty };
-            has_known_subclasses(facts, class).then(|| summarize(facts, dispatch.methods(method)?))?
+            let (owner, name) = split_method(method);
+            // An override is listed under the class that first has the method, and an overload under its own.
+            let ancestors = facts.types.with_superclasses(class).filter_map(Type::as_nominal);
+            let owners = ancestors.map(|it| it.path.as_str()).skip_while(|path| *path != owner);
+            let methods = owners.flat_map(|owner| dispatch.methods((owner, name)));
+            has_known_subclasses(facts, class).then(|| summarize(facts, methods))?
         }
         Inst::WitnessMethod { lookup_type, method } => {
             let conformer = facts.types.resolve_formal(lookup_type).filter(|ty| !ty.is_abstract());
             if let Some(witnesses) = conformer.and_then(|ty| dispatch.witnesses(ty, method)) {
                 return summarize(facts, witnesses);
             }
-            let (protocol, _) = method.split('!').next()?.rsplit_once('.')?;
+            let (protocol, name) = split_method(method);
             dispatch
                 .lists_conformances(facts, protocol)
-                .then(|| summarize(facts, dispatch.methods(method)?))?
+                .then(|| summarize(facts, dispatch.methods((protocol, name))))?
         }
         _ => None,
     }

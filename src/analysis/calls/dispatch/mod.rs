@@ -17,10 +17,13 @@ use crate::typing::{FunctionTypes, ModuleTypes};
 #[derive(Default)]
 struct Choices(indexmap::IndexSet<Symbol, FxBuildHasher>);
 
+/// The class or protocol that declares a method, and the rest of its name. Overloads share both.
+type Method<'a> = (&'a str, &'a str);
+
 #[derive(Default)]
 struct Tables {
-    /// By the method's declaration, over all classes or all conformances.
-    methods: FxHashMap<Symbol, Choices>,
+    /// Over all classes or all conformances.
+    methods: FxHashMap<Method<'static>, Choices>,
     /// By the conforming type's name and the requirement.
     witnesses: FxHashMap<(Symbol, Symbol), Choices>,
     /// What each vtable names as its deallocating deinitializer.
@@ -72,7 +75,7 @@ fn class_name(class: Type) -> Option<ClassName> {
     class.as_nominal().map(|nominal| (nominal.path, nominal.origin))
 }
 
-fn listed(choices: Option<&Choices>) -> Option<impl ExactSizeIterator<Item = Symbol>> {
+fn listed(choices: Option<&Choices>) -> Option<impl Iterator<Item = Symbol>> {
     choices.map(|choices| choices.0.iter().copied())
 }
 
@@ -114,16 +117,12 @@ impl Dispatch {
     }
 
     /// The implementations of a method in all vtables, or of a requirement in all witness tables.
-    pub(super) fn methods(&self, method: Symbol) -> Option<impl ExactSizeIterator<Item = Symbol>> {
-        listed(self.tables().methods.get(&method))
+    pub(super) fn methods(&self, method: Method<'static>) -> impl Iterator<Item = Symbol> {
+        listed(self.tables().methods.get(&method)).into_iter().flatten()
     }
 
     /// The implementation of a requirement for one type.
-    pub(super) fn witnesses(
-        &self,
-        ty: Type,
-        method: Symbol,
-    ) -> Option<impl ExactSizeIterator<Item = Symbol>> {
+    pub(super) fn witnesses(&self, ty: Type, method: Symbol) -> Option<impl Iterator<Item = Symbol>> {
         let (name, origin) = class_name(ty)?;
         let is_shadowed = origin != Origin::Own && self.declarations.declares(&name);
         listed(self.tables().witnesses.get(&(name, method)).filter(|_| !is_shadowed))
@@ -135,7 +134,7 @@ impl Dispatch {
         facts: &Facts,
         class: Type,
         with_subclasses: bool,
-    ) -> Option<impl ExactSizeIterator<Item = Symbol>> {
+    ) -> Option<impl Iterator<Item = Symbol>> {
         let all = self.all_destructors(facts.types.module(), facts.summaries);
         listed(if with_subclasses { &all.inherited } else { &all.own }.get(&class_name(class)?))
     }
@@ -191,10 +190,12 @@ impl Choices {
 }
 
 impl Tables {
+    fn add_method(&mut self, method: Symbol, function: Symbol) {
+        self.methods.entry(split_method(method)).or_default().add(function);
+    }
+
     fn add_vtable(&mut self, text: &str) {
-        for (method, function) in entries(text) {
-            self.methods.entry(method).or_default().add(function);
-        }
+        entries(text).for_each(|(method, function)| self.add_method(method, function));
         self.deallocators.push(deallocator(text));
     }
 
@@ -211,10 +212,17 @@ impl Tables {
             *self.conforms_privately.entry(protocol).or_insert(true) &= is_private;
         }
         for (method, function) in entries(text) {
-            self.methods.entry(method).or_default().add(function);
+            self.add_method(method, function);
             self.witnesses.entry((conformer, method)).or_default().add(function);
         }
     }
+}
+
+/// `Outer.Inner` and `x!getter`, for `Outer.Inner.x!getter`. An operator's name is in quotes.
+pub(super) fn split_method(method: Symbol) -> Method<'static> {
+    let text = method.as_str();
+    let dot = text[..text.find(['!', '"']).unwrap_or(text.len())].rfind('.');
+    dot.map_or(("", text), |dot| (&text[..dot], &text[dot + 1..]))
 }
 
 /// The line that opens a table.
