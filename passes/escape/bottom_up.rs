@@ -15,6 +15,9 @@ const MAX_ROUNDS: usize = 12;
 
 /// A kind of summary.
 pub(super) trait Inference {
+    /// Whether it replaces the side effects that were read.
+    const GIVES_SIDE_EFFECTS: bool = false;
+
     /// Whether a function's body may stand for it.
     fn applies_to(function: &Function) -> bool;
 
@@ -47,6 +50,9 @@ pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFac
             && I::applies_to(function)
             && !function.has_unknown_terminator()
     });
+    if I::GIVES_SIDE_EFFECTS {
+        graph.levels().iter().flatten().for_each(|&id| facts.summaries.mark_inferred(id));
+    }
     let mut solver = Solver { module, facts, graph: &graph, replaced: Vec::new() };
     for (index, level) in graph.levels().iter().enumerate() {
         // In a long chain of calls, each level is one function, far from the last.

@@ -26,6 +26,8 @@ pub(super) fn run(module: &mut Module, cx: &mut ModuleContext) {
 struct SideEffectInference;
 
 impl Inference for SideEffectInference {
+    const GIVES_SIDE_EFFECTS: bool = true;
+
     /// A later version of another module's function may do more than the body that came with it.
     fn applies_to(function: &Function) -> bool {
         !function.header().linkage.is_some_and(|linkage| linkage.ends_with("_external"))

@@ -19,6 +19,8 @@ pub struct FunctionSummary {
     pub header: Arc<Header>,
     /// Whether the module has its body.
     pub is_definition: bool,
+    /// Whether its side effects were worked out in this run, and not read.
+    is_inferred: bool,
 }
 
 impl Header {
@@ -64,7 +66,22 @@ impl FunctionSummary {
 
     /// The listed side effects, if callers may rely on them.
     pub fn side_effects(&self) -> Option<&SideEffects> {
-        self.header.effects.side_effects().filter(|_| !self.header.is_replaceable())
+        // A function that writes can take a reference out of memory, so there is no telling what it releases.
+        let is_incomplete = |listed: &SideEffects| {
+            self.may_omit_releases()
+                && !listed.global.has_any(EffectSet::DESTROY)
+                && listed.total().has_any(EffectSet::WRITE)
+        };
+        self.header
+            .effects
+            .side_effects()
+            .filter(|listed| !self.header.is_replaceable() && !is_incomplete(listed))
+    }
+
+    /// Whether its side effects may be Swift's, which lack the releases in a `[readonly]` or `[readnone]` callee.
+    pub(super) fn may_omit_releases(&self) -> bool {
+        !self.is_inferred
+            && self.header.effects.side_effects().is_some_and(SideEffects::may_hide_readonly_call)
     }
 }
 
@@ -86,6 +103,7 @@ impl Summaries {
                     id: FunctionId::new(index),
                     header: function.header().clone(),
                     is_definition: function.is_definition(),
+                    is_inferred: false,
                 }
             });
         Self {
@@ -126,6 +144,11 @@ impl Summaries {
     /// Every summary, indexed by [`FunctionId`].
     pub fn all(&self) -> &[FunctionSummary] {
         &self.functions
+    }
+
+    /// Takes note that a function's side effects come from its body.
+    pub(crate) fn mark_inferred(&mut self, id: FunctionId) {
+        self.functions[id.index()].is_inferred = true;
     }
 
     /// Takes note of a function's changed header, and returns the old one. Its name must stay.

@@ -91,15 +91,14 @@ fn runs_other_code(signature: &CallSignature) -> bool {
 /// owns, as `Dictionary(dictionaryLiteral:)` does.
 fn releases_silently(callee: &FunctionSummary) -> bool {
     ["readonly", "readnone"].iter().any(|attribute| callee.header.has_attribute(attribute))
+        || callee.may_omit_releases()
         || callee.side_effects().is_some_and(looks_readonly)
 }
 
 /// Whether effects are those that a function gets from calling a `[readonly]` or `[readnone]` one.
 /// As Swift lists no `destroy` for that, such a function too may release what it owns.
 pub fn looks_readonly(effects: &SideEffects) -> bool {
-    effects.global.has_any(EffectSet::COPY)
-        && effects.global.has_any(EffectSet::DEINIT_BARRIER)
-        && !effects.total().has_any(EffectSet::WRITE | EffectSet::DESTROY)
+    effects.may_hide_readonly_call() && !effects.total().has_any(EffectSet::WRITE | EffectSet::DESTROY)
 }
 
 fn on_argument(

@@ -153,6 +153,11 @@ pub struct SideEffects {
 }
 
 impl SideEffects {
+    /// Whether these have all that calling a `[readonly]` or `[readnone]` function adds.
+    pub(crate) fn may_hide_readonly_call(&self) -> bool {
+        self.global.has_any(EffectSet::COPY) && self.global.has_any(EffectSet::DEINIT_BARRIER)
+    }
+
     /// The effects on an argument. Indirect results come first.
     pub fn argument(&self, index: usize) -> ArgumentEffects {
         self.arguments.get(index).copied().unwrap_or_default()
