@@ -6,11 +6,12 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::afterlife::goes_on;
 use super::lifetime::keeps_convention;
 use super::uses::{Handoff, Uses};
 use super::{Candidate, Candidates};
 use crate::analysis::ModuleFacts;
-use crate::ir::{Function, FunctionId, Module, Use, Value};
+use crate::ir::{Function, FunctionId, InstId, Module, Use, Value};
 
 /// A function's parameter, by its position among the SIL arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -53,6 +54,8 @@ pub(super) enum Escape {
 pub(super) struct Summary {
     pub uses: Uses,
     pub escape: Option<Escape>,
+    /// Whether the function owns it, and may do more than return once it has released it.
+    goes_on: bool,
 }
 
 /// The parameters that the module's boxes reach.
@@ -84,7 +87,9 @@ impl Callees {
                 callees.refusals.insert(parameter.function, Refusal::Unbalanced);
             }
             pending.extend(uses.handoffs.iter().filter(|_| uses.escape.is_none()));
-            callees.summaries.insert(parameter, Summary { uses, escape: None });
+            let goes_on =
+                handoff.is_owned && uses.escape.is_none() && goes_on(function, &facts, value, &uses);
+            callees.summaries.insert(parameter, Summary { uses, escape: None, goes_on });
         }
         callees.spread_escapes(module);
         callees
@@ -103,7 +108,17 @@ impl Callees {
 
     /// Whether a box can become a stack slot.
     pub fn admit(&self, module: &Module, owner: FunctionId, candidate: &Candidate) -> bool {
-        candidate.slot.is_ok() && self.first_escape(module, owner, &candidate.uses).is_none()
+        candidate.slot.is_ok()
+            && self.first_escape(module, owner, &candidate.uses).is_none()
+            && self.outlasting_call(module, candidate).is_none()
+    }
+
+    /// A call that frees a box and may then go on, so that the contents can't wait for its end.
+    pub fn outlasting_call(&self, module: &Module, candidate: &Candidate) -> Option<InstId> {
+        let call = candidate.slot.as_ref().ok()?.consuming_call?;
+        let mut summaries =
+            candidate.uses.handoffs.iter().filter_map(|&it| self.summary(receiver(module, it).ok()?));
+        summaries.any(|summary| summary.goes_on).then_some(call)
     }
 
     /// The first escape that is known among some uses in the function `owner`.

@@ -5,6 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::afterlife::is_call_or_its_end;
 use super::initialization::Contents;
 use super::reasons::Obstacle;
 use super::uses::Uses;
@@ -21,6 +22,8 @@ pub(super) struct Slot {
     pub ty: Type,
     /// The instructions that free the box.
     pub final_releases: Vec<InstId>,
+    /// One of those that is a call, if destroying the contents may run code.
+    pub consuming_call: Option<InstId>,
     /// Whether it may hold a value on only some of the paths to a point.
     pub has_dynamic_lifetime: bool,
 }
@@ -61,7 +64,10 @@ impl Slot {
             }
             None => false,
         };
-        Ok(Self { ty, final_releases, has_dynamic_lifetime })
+        let is_call = |&inst: &InstId| is_call_or_its_end(function, inst);
+        let consuming_call =
+            final_releases.iter().copied().find(is_call).filter(|_| !facts.types.layout(ty).is_trivial());
+        Ok(Self { ty, final_releases, consuming_call, has_dynamic_lifetime })
     }
 }
 

@@ -13,6 +13,7 @@
 //! Every decision is made on the unchanged module. Then callees are copied, and all functions are
 //! rewritten in parallel.
 
+mod afterlife;
 mod callees;
 mod initialization;
 mod lifetime;

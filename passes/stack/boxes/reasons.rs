@@ -42,7 +42,11 @@ fn remark(module: &Module, callees: &Callees, id: FunctionId, candidate: &Candid
     let at = |inst, message: &str| vec![Step { site: Site::of(function, inst), message: message.into() }];
     let follow = |escape| escape_path(module, callees, id, &candidate.uses, escape);
     let (cause, steps) = match candidate.slot {
-        Ok(_) => follow(callees.first_escape(module, id, &candidate.uses)?),
+        Ok(_) if let Some(escape) = callees.first_escape(module, id, &candidate.uses) => follow(escape),
+        Ok(_) => (
+            "its value would die too late".into(),
+            at(callees.outlasting_call(module, candidate)?, "this call may go on after it has freed the box"),
+        ),
         Err(Obstacle::Escapes(operand)) => follow(Escape::At(operand)),
         Err(Obstacle::SeveralFields) => ("it does not have exactly one field".into(), vec![]),
         Err(Obstacle::UnknownContents(_)) => ("the type of its contents is unknown".into(), vec![]),
