@@ -126,7 +126,7 @@ impl<'a> Arguments<'a> {
         if is_plain_data(function, facts, argument) {
             return [None, None];
         }
-        if self.walker.walk(argument, Path::ANYTHING, Direction::Down, &mut ()).is_ok() {
+        if self.walker.walk(argument, Path::ANYTHING, Direction::Down, &mut NoExit).is_ok() {
             return [Some((Path::ANYTHING, Destination::Nowhere)), None];
         }
         let [own, held] = self.patterns(argument);
@@ -152,6 +152,13 @@ impl<'a> Arguments<'a> {
     }
 }
 
+/// Lets a value go nowhere.
+struct NoExit;
+
+impl Visitor for NoExit {
+    const STOPS_AT_WEAK_STORES: bool = true;
+}
+
 /// Lets a value leave through the result or through one argument, and notes which.
 ///
 /// A summary can't say that stores must be followed, so a path that needs it ends the walk.
@@ -161,6 +168,8 @@ struct OneExit<'a> {
 }
 
 impl Visitor for OneExit<'_> {
+    const STOPS_AT_WEAK_STORES: bool = true;
+
     fn visit_use(&mut self, operand: Use, path: EscapePath) -> OnUse {
         let function = self.flow.function;
         if function.opcode(function.user(operand)) != Opcode::Return {

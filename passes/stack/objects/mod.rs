@@ -53,7 +53,7 @@ enum Reason {
     Unsuitable(&'static str),
     UnknownClass(Option<Type>),
     Escapes,
-    /// The walk that lists its uses gave up.
+    /// The walk that lists its uses gave up, or met a weak reference.
     Untraced(Escape),
     Lifetime(Obstacle),
 }
@@ -158,6 +158,8 @@ impl<'a> Examiner<'a> {
 struct UseCollector(Vec<Use>);
 
 impl Visitor for UseCollector {
+    const STOPS_AT_WEAK_STORES: bool = true;
+
     fn visit_use(&mut self, operand: Use, _: EscapePath) -> OnUse {
         self.0.push(operand);
         OnUse::Follow

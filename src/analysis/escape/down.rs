@@ -18,6 +18,9 @@ impl<V: Visitor> Rules<'_, V> {
         if only_looks(opcode, index) {
             return Ok(());
         }
+        if opcode == PointerToAddress && self.follows_loads(path) && self.gives_raw_bytes(inst) {
+            return Err(Cause::UnknownUse);
+        }
         let is_linked = self.flow.forward(operand, |result, link| {
             let keeps_class = matches!(link, Link::Same | Link::Cast | Link::Whole(_) | Link::Part(_));
             let exact_type = path.exact_type.filter(|_| keeps_class && !link.enters_object());
@@ -26,6 +29,7 @@ impl<V: Visitor> Rules<'_, V> {
             }
         });
         match opcode {
+            StoreWeak if index == 0 && V::STOPS_AT_WEAK_STORES => Err(Cause::WeakReference),
             _ if is_transfer(opcode) => self.follow_transfer(inst, index, path),
             _ if is_linked => Ok(()),
             Load | LoadBorrow | LoadWeak | LoadUnowned => self.follow_load(inst, path),
@@ -111,6 +115,13 @@ impl<V: Visitor> Rules<'_, V> {
             return Err(Cause::UnknownUse);
         }
         self.down(cast, path.moved_to(path.projection.within(Projection::AnyValues)))
+    }
+
+    /// So it may through a pointer, unless `[strict]` rules out that the memory has another type.
+    fn gives_raw_bytes(&self, conversion: InstId) -> bool {
+        let function = self.flow.function;
+        !function.form(conversion).has_attribute("strict")
+            && function.result(conversion).is_some_and(|address| self.flow.is_plain_data(address))
     }
 
     fn follow_builtin(&mut self, inst: InstId, index: usize, path: EscapePath) -> Outcome {

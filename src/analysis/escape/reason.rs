@@ -34,6 +34,8 @@ pub enum Cause {
     Deinit(Symbol),
     /// It is held by a struct or an enum that may have a deinitializer.
     ValueDeinit,
+    /// A weak reference is made to it. That takes a table on the heap, which only an object on the heap frees.
+    WeakReference,
     /// An atomic operation may publish it.
     Atomic,
     /// It is used by an instruction that the walk can't see through.

@@ -93,6 +93,9 @@ pub trait Visitor {
     /// What the walk is looking for.
     const SUBJECT: Subject = Subject::Contents;
 
+    /// Whether `store_weak` counts as [an escape](super::Cause::WeakReference), as it must to keep an object on the heap.
+    const STOPS_AT_WEAK_STORES: bool = false;
+
     /// Called for each use on the way down.
     fn visit_use(&mut self, _operand: Use, _path: EscapePath) -> OnUse {
         OnUse::Follow
