@@ -80,11 +80,12 @@ impl ModuleTypes {
         // An overlay imports the C module whose name it has.
         let is_supplied =
             |module| own != Some(module) && self.options.imports.module_declares(module.into(), path);
-        is_in_another_module(first_component(path))
-            || is_in_another_extension()
-            || imports()
-                .filter(|name| *name != "Builtin" && !library::MODULES.contains(name))
-                .any(is_supplied)
+        let others = || imports().filter(|name| *name != "Builtin" && !library::MODULES.contains(name));
+        // Tests that are written by hand paste symbols of any module, and have no list of files.
+        (self.evidence.listed_module.is_some() || others().next().is_some())
+            && (is_in_another_module(first_component(path))
+                || is_in_another_extension()
+                || others().any(is_supplied))
     }
 
     /// Whether symbols give a type of this name to a module other than those whose files declare it.

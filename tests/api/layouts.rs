@@ -219,20 +219,21 @@ fn a_name_is_unknown_if_the_symbols_show_a_second_type_behind_it() {
 #[test]
 fn a_namesake_needs_no_import_and_no_function() {
     let list = "\n// Mappings from '#fileID' to '#filePath':\n//   'App/a.swift' => 'a.swift'";
-    let layout = |symbols: &str, list: &str, ty: &str| {
+    let layout = |symbols: &str, rest: &str, ty: &str| {
         let sil = format!(
             "import SwiftShims
             struct Point {{ @_hasStorage var x: Int {{ get set }} }}
             extension String {{ struct Tag {{ @_hasStorage var x: Int {{ get set }} }} }}
-            {symbols}{list}"
+            {symbols}{rest}"
         );
         ask(&sil, &on(LINUX), ty, |types, ty| describe(types.layout(ty)))
     };
     let own = "sil_global @$s3App1aAA5PointVvp : $Point\nsil_global @$s3App1bSSAAE3TagVvp : $String.Tag\n";
     let other = "sil_global @$s3App1c3Lib5PointVvp : $Point\nsil_global @$s3App1dSS3LibE3TagVvp : $String.Tag\n";
+    let (both, import) = ([own, other].concat(), "import Umbrella");
     for ty in ["Point", "String.Tag"] {
-        assert_eq!([layout(own, list, ty), layout(own, "", ty)], ["trivial"; 2], "{ty}");
-        assert_eq!([layout(other, list, ty), layout(&[own, other].concat(), "", ty)], ["unknown"; 2], "{ty}");
+        assert_eq!([layout(own, list, ty), layout(own, import, ty), layout(&both, "", ty)], ["trivial"; 3], "{ty}");
+        assert_eq!([layout(other, list, ty), layout(&both, import, ty)], ["unknown"; 2], "{ty}");
     }
     assert_eq!(layout("sil_global @$s3App1eSo6Hasheravp : $Hasher\n", list, "Hasher"), "unknown");
 }
