@@ -54,9 +54,16 @@ impl Traits {
     }
 }
 
+fn without_parentheses(mut ty: Type) -> Type {
+    while let Some([only]) = ty.as_tuple() {
+        ty = only.ty;
+    }
+    ty
+}
+
 /// The last component of a parsed or resolved name.
 pub(super) fn simple_name(ty: Type) -> Option<Symbol> {
-    match ty.kind() {
+    match without_parentheses(ty).kind() {
         TypeKind::Named { name, .. } => Some(*name),
         TypeKind::Nominal(nominal) => Some(nominal.name),
         _ => None,
@@ -65,7 +72,7 @@ pub(super) fn simple_name(ty: Type) -> Option<Symbol> {
 
 /// Whether a parsed or resolved constraint is, or includes, the inverse of `protocol`.
 pub(super) fn is_inverse_of(constraint: Type, protocol: &str) -> bool {
-    match constraint.kind() {
+    match without_parentheses(constraint).kind() {
         TypeKind::Inverse(inverted) => simple_name(*inverted).is_some_and(|name| name == protocol),
         TypeKind::Composition(members) => members.iter().any(|member| is_inverse_of(*member, protocol)),
         _ => false,

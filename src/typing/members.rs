@@ -326,16 +326,18 @@ impl<'a> FunctionTypes<'a> {
     pub fn superclass(self, class: Type) -> Option<Type> {
         let definition = self.module.definition(class).filter(|it| it.is_class())?;
         let first = *definition.decl.inherits.first()?;
-        let declared = (*self.module.declared_types.get_or((definition.self_type, sym!(":")), || {
+        let declared = *self.module.declared_types.get_or((definition.self_type, sym!(":")), || {
             acyclic(definition.path, sym!(":"), || {
                 Resolver::in_declaration(self.module, definition).constraint(first)
             })
-        }))?;
-        let may_be_class = match declared.kind() {
-            TypeKind::Named { .. } => true,
-            _ => self.module.definition(declared).is_some_and(|it| it.is_class()),
-        };
-        may_be_class.then(|| self.substitute(declared, &definition.bindings(class)).unwrap_or(first))
+        });
+        let Some(declared) = declared else { return Some(Type::named(sym!("_"))) };
+        // It may be written as a part of a composition, as in `Base & Proto`.
+        let members = if let TypeKind::Composition(all) = declared.kind() { &all[..] } else { &[declared] };
+        let is_class = |ty: &&Type| self.module.definition(**ty).is_some_and(|it| it.is_class());
+        let unknown = || members.iter().find(|ty| matches!(ty.kind(), TypeKind::Named { .. }));
+        let superclass = *members.iter().find(is_class).or_else(unknown)?;
+        Some(self.substitute(superclass, &definition.bindings(class)).unwrap_or(first))
     }
 
     /// A type, and then its superclasses. A cycle of classes ends in an unknown name.

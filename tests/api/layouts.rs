@@ -179,6 +179,39 @@ fn the_target_decides_what_an_array_and_an_int_hold() {
 }
 
 #[test]
+fn a_type_is_noncopyable_however_that_is_spelled() {
+    let sil = "struct File : ~Copyable { var fd = 0; deinit }
+        enum Maybe<T> where T : ~Copyable { case none, some(T) }
+        extension Maybe : Copyable where T : Copyable {}
+        struct Enclosed : ~(Copyable) { var file: File }";
+    let expected = [
+        ("Maybe<File>", "loadable noncopyable deinit"),
+        ("Maybe<Int>", "trivial"),
+        ("Result<File, Never>", "loadable noncopyable deinit"),
+        ("Result<Int, Never>", "trivial"),
+        ("Enclosed", "loadable noncopyable deinit"),
+    ];
+    assert_layouts(sil, &on(LINUX), &expected);
+}
+
+#[test]
+fn a_superclass_may_be_a_part_of_a_composition() {
+    let sil = "protocol P {}
+        protocol Q {}
+        class Base<T> {}
+        typealias Both<T> = P & Base<T>
+        class Direct : Base<Int> & P {}
+        class Aliased<T> : Both<T?> {}
+        class Foreign : P & Missing {}
+        class Root : P & Q {}";
+    let superclass = |ty| ask(sil, &on(LINUX), ty, |types, ty| types.superclass(ty).map(|it| it.to_string()));
+    assert_eq!(superclass("Direct").unwrap(), "Base<Int>");
+    assert_eq!(superclass("Aliased<Int>").unwrap(), "Base<Optional<Int>>");
+    assert_eq!(superclass("Foreign").unwrap(), "Missing");
+    assert_eq!(superclass("Root"), None);
+}
+
+#[test]
 fn a_name_is_unknown_if_it_is_declared_twice_or_contradicted() {
     let sil = "private struct Twin { var a: Int }
         private class Twin {}

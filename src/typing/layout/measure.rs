@@ -43,11 +43,8 @@ impl Aggregate {
     }
 
     fn finish(&self) -> Layout {
-        let is_copyable = self.layout.is_copyable();
-        Layout {
-            deinit_inside: if is_copyable { Some(false) } else { self.layout.deinit_inside },
-            ..self.layout
-        }
+        let deinit_inside = self.layout.deinit_inside.or(self.layout.is_copyable().then_some(false));
+        Layout { deinit_inside, ..self.layout }
     }
 }
 

@@ -156,10 +156,13 @@ impl FunctionTypes<'_> {
                 let definition = self.module.definition(ty)?;
                 let is_marked =
                     definition.suppresses("Copyable") || definition.decl.modifiers.has("@_moveOnly");
-                if definition.is_class() || !(is_marked || self.declares_deinit(definition)) {
+                if definition.is_class() {
                     return Some(true);
                 }
-                let Some(extension) = self.conditional(definition, "Copyable") else { return Some(false) };
+                // The extension is enough to make the conformance conditional, as `Result`'s is.
+                let Some(extension) = self.conditional(definition, "Copyable") else {
+                    return Some(!is_marked && !self.declares_deinit(definition));
+                };
                 let is_exempt = |param: Symbol| {
                     let mut sides = extension.requirements.iter().map(|requirement| requirement.sides());
                     sides.any(|(subject, bound)| {
