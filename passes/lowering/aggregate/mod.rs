@@ -13,6 +13,7 @@ mod size;
 
 use self::size::{Sizes, separable_fields};
 use super::counting::Count;
+use crate::analysis::alias::Storage;
 use crate::ir::types::Type;
 use crate::ir::{Form, Function, Inst, InstId, LoadQualifier, Opcode, Stage, StoreQualifier, Value};
 use crate::pipeline::{FunctionContext, Remark};
@@ -166,10 +167,19 @@ impl Lowering<'_> {
             (true, false, true) => StoreQualifier::Init,
             (true, false, false) => StoreQualifier::Assign,
         };
-        if qualifier == StoreQualifier::Unqualified && !is_init && !subject.is_trivial {
-            self.destroy(builder, subject, address);
+        let mut old = (qualifier == StoreQualifier::Unqualified && !is_init && !subject.is_trivial)
+            .then(|| builder.load(address, LoadQualifier::Unqualified));
+        // Swift releases first, which does for a variable. Other memory may be read by the deinitializer.
+        let is_variable = |_: &mut Value| {
+            matches!(Storage::of(builder.function, address), Storage::Stack(_) | Storage::Argument(_))
+        };
+        if let Some(old) = old.take_if(is_variable) {
+            self.count(builder, subject, old, Count::RELEASE);
         }
         builder.store(value, address, qualifier);
+        if let Some(old) = old {
+            self.count(builder, subject, old, Count::RELEASE);
+        }
     }
 
     fn destroy(&self, builder: &mut Builder, subject: Subject, address: Value) {
