@@ -5,9 +5,9 @@ use std::cell::{OnceCell, RefCell};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::analysis::Facts;
-use crate::analysis::calls::may_hold_address;
+use crate::analysis::calls::{callees, first_argument_index, may_hold_address};
 use crate::analysis::escape::{Direction, EscapePath, EscapeWalker, OnUse, Visitor};
-use crate::ir::effects::Path;
+use crate::ir::effects::{EffectSet, Path};
 use crate::ir::types::Convention;
 use crate::ir::{Function, InstId, Use, Value};
 
@@ -51,13 +51,27 @@ struct Handlers<'a> {
     found: FxHashSet<InstId>,
 }
 
+impl Handlers<'_> {
+    /// A callee can still release what it borrows, as `Unmanaged.release()` does. Only its effects tell.
+    fn is_listed_as_released(&self, operand: Use) -> bool {
+        let (function, facts) = (self.function, self.facts);
+        let Some(site) = function.apply_site(function.user(operand)) else { return false };
+        let index = first_argument_index(facts, &site).zip(function.apply_argument_index(operand));
+        index.zip(callees(function, facts, site.callee)).is_some_and(|((first, position), callees)| {
+            let mut listed = callees.iter().filter_map(|callee| callee.side_effects());
+            listed.any(|effects| effects.argument(first + position).kinds().has_any(EffectSet::DESTROY))
+        })
+    }
+}
+
 impl Visitor for Handlers<'_> {
     fn visit_use(&mut self, operand: Use, path: EscapePath) -> OnUse {
         // A callee that only borrows the object itself has no reference to give up. A path does not tell that
         // from borrowing the address of a variable, which the callee can overwrite.
         let is_borrowed = !path.projection.may_be_indirect()
             && self.facts.passing(self.function, operand) == Some(Convention::Guaranteed)
-            && !may_hold_address(self.function, self.facts, self.function.used_value(operand));
+            && !may_hold_address(self.function, self.facts, self.function.used_value(operand))
+            && !self.is_listed_as_released(operand);
         if !is_borrowed {
             self.found.insert(self.function.user(operand));
         }

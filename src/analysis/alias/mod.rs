@@ -10,7 +10,7 @@ pub use storage::{Storage, is_address_projection};
 
 use super::Facts;
 use super::behavior::{may_release, may_suspend, memory_behavior, reads_reference_count};
-use super::calls::{call_effects, is_address, is_plain_data};
+use super::calls::{call_effects, is_address, is_plain_data, may_hold_pointer};
 use super::refcount::is_trivial;
 use crate::ir::types::Representation;
 use crate::ir::{ApplySite, Function, InstId, MemoryBehavior, Opcode, Value};
@@ -103,7 +103,8 @@ fn may_borrow(function: &Function, facts: &Facts, call: &ApplySite) -> bool {
 fn may_point_into_object(function: &Function, facts: &Facts, value: Value) -> bool {
     use Opcode::*;
     if is_address(function, facts, value) {
-        return !Storage::of(function, value).is_outside_objects();
+        return !Storage::of(function, value).is_outside_objects()
+            || may_hold_pointer(function, facts, value);
     }
     let mut pending = vec![value];
     for _ in 0..MAX_POINTER_PARTS {
@@ -123,6 +124,7 @@ fn may_point_into_object(function: &Function, facts: &Facts, value: Value) -> bo
             | RefToUnmanaged
             | ConvertEscapeToNoescape
             | UncheckedTrivialBitCast => return true,
+            Load if may_hold_pointer(function, facts, part) => return true,
             Struct | Tuple | Enum | StructExtract | TupleExtract | IndexRawPointer => {
                 pending.extend(function.operands(inst));
             }

@@ -15,4 +15,5 @@ pub use effects::{CallEffects, call_effects, looks_readonly, possible_effects};
 pub use graph::CallGraph;
 pub(crate) use graph::MIN_PARALLEL;
 pub use objects::{allocated_class, destroyed_type, destroyed_value};
+pub(super) use values::may_hold_pointer;
 pub use values::{class_of, is_address, is_plain_data, may_hold_address, pointer_outlets, whole_path};

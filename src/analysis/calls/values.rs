@@ -54,6 +54,11 @@ pub fn may_hold_address(function: &Function, facts: &Facts, value: Value) -> boo
     facts.value_type(function, value).is_none_or(|ty| ty.is_address() || has_room_for_address(facts, ty))
 }
 
+/// Whether a value, or the memory that it is the address of, may hold a pointer outside of any object.
+pub(in crate::analysis) fn may_hold_pointer(function: &Function, facts: &Facts, value: Value) -> bool {
+    facts.value_type(function, value).is_none_or(|ty| has_room_for_address(facts, ty))
+}
+
 /// The values in which a call may hand back a pointer: what it returns or throws, and the addresses that it may
 /// store to. Summaries don't tell whether such a pointer is into an argument.
 ///
