@@ -15,7 +15,7 @@ use std::cell::RefCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pairing::{self, Change, Obstacle, Pair, Policy, Reach, Round, Survey, View};
+use super::pairing::{self, Change, Moment, Obstacle, Pair, Policy, Reach, Round, Survey, View};
 use crate::analysis::alias::Storage;
 use crate::analysis::refcount::{argument_convention, epilogue_releases};
 use crate::ir::types::Convention;
@@ -73,7 +73,9 @@ impl Sequence {
     fn is_released_later(&self, round: &Round, pair: &Pair) -> bool {
         let survey = round.survey;
         let (function, facts, root) = (survey.function, survey.facts, pair.root());
-        if argument_convention(function, facts, root) != Some(Convention::Owned) {
+        if argument_convention(function, facts, root) != Some(Convention::Owned)
+            || round.first_repayment(0..Moment::MAX, root).is_some()
+        {
             return false;
         }
         let mut frozen = self.frozen.borrow_mut();

@@ -30,7 +30,11 @@ impl Emptied {
             let wholes = std::iter::successors(Some(loss.root), |&part| identity.whole(part));
             let source = wholes.take(MAX_WHOLES).last().and_then(|whole| function.defining_inst(whole));
             if let Some(Inst::Load { address, .. }) = source.map(|inst| function.view(inst)) {
-                emptied.add(Storage::of(function, address));
+                match Storage::of(function, address) {
+                    // The reference may instead have been gained under another name.
+                    Storage::Stack(_) if round.has_retained_relatives(loss.root) => {}
+                    storage => emptied.add(storage),
+                }
             }
         }
         emptied
@@ -60,10 +64,15 @@ impl Emptied {
         for operand in function.operand_uses(inst).filter(is_taken) {
             self.add(Storage::of(function, function.used_value(operand)));
         }
-        // The mangling of a `deinit` that destroys the properties, such as that of a superclass.
         self.calls_deinit |=
-            matches!(function.view(inst), Inst::FunctionRef { function } if function.ends_with("fd"));
+            matches!(function.view(inst), Inst::FunctionRef { function } if destroys_properties(&function));
     }
+}
+
+/// Whether a symbol may be that of a destroying `deinit` or an ivar destroyer, such as a superclass's, or of a
+/// specialization of one.
+fn destroys_properties(symbol: &str) -> bool {
+    symbol.ends_with("fd") || symbol.contains("Cfd") || symbol.contains("CfE")
 }
 
 /// Where the references in a stack slot or an indirect argument may change.
@@ -71,11 +80,13 @@ impl Emptied {
 pub fn slot_changes(survey: &Survey, emptied: &Emptied, slot: Value) -> Option<Marks> {
     let Survey { function, facts, timeline, .. } = survey;
     let accesses = accesses(function, facts, slot)?;
+    // A payload is also projected out of a value that is only borrowed.
+    let shows_ownership = |access: &Access| {
+        access.kind == AccessKind::Modify && function.opcode(access.inst) != Opcode::UncheckedTakeEnumDataAddr
+    };
     let is_owner = match argument_convention(function, facts, slot) {
         Some(convention) => matches!(convention, Convention::In | Convention::Inout),
-        None => {
-            emptied.slots.contains(&slot) || accesses.iter().any(|access| access.kind == AccessKind::Modify)
-        }
+        None => emptied.slots.contains(&slot) || accesses.iter().any(shows_ownership),
     };
     let is_change = |access: &&Access| {
         !matches!(access.kind, AccessKind::Load | AccessKind::Read) && !access.is_trivial(function, facts)

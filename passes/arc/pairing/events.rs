@@ -17,14 +17,22 @@ pub enum Change {
     /// It is stored, returned or passed on as `@owned`.
     Consume,
     Release,
+    /// An `unowned_release`, which may be half of a `release_value`. It is never erased.
+    UnownedRelease,
     /// The value arrives with a reference: it is new, or an `@owned` argument or result.
     Birth,
     Retain,
+    /// The opposite of an `UnownedRelease`.
+    UnownedRetain,
 }
 
 impl Change {
     pub fn is_gain(self) -> bool {
-        matches!(self, Self::Birth | Self::Retain)
+        self == Self::Birth || self.is_retain()
+    }
+
+    pub fn is_retain(self) -> bool {
+        matches!(self, Self::Retain | Self::UnownedRetain)
     }
 }
 
@@ -132,7 +140,9 @@ impl Finder<'_> {
             Load if takes_result(function, self.facts, inst) => self.add(inst, Change::Birth, result),
             Br | CondBr => self.visit_branch(inst),
             Apply | TryApply | BeginApply | PartialApply => self.visit_call(inst),
-            UnownedRelease | EndApply | AbortApply => {}
+            UnownedRetain => self.add(inst, Change::UnownedRetain, first),
+            UnownedRelease => self.add(inst, Change::UnownedRelease, first),
+            EndApply | AbortApply => {}
             Yield => self.visit_yield(inst),
             Keypath | InitExistentialValue => self.consume_operands(inst),
             _ if may_release(function, self.facts, inst) => self.consume_operands(inst),

@@ -5,6 +5,7 @@
 //! between its ends (`pair`, `timeline`). No state is kept for each block or each instruction and root.
 
 mod events;
+mod families;
 mod handovers;
 mod marks;
 mod matching;

@@ -98,8 +98,8 @@ impl Pair {
 pub struct Held(Vec<Range<Moment>>);
 
 impl Held {
-    pub fn by(pairs: &[Pair]) -> Self {
-        let segments = pairs.iter().filter(|pair| !pair.skips_events).flat_map(|pair| &pair.segments);
+    pub fn by<'a>(pairs: impl Iterator<Item = &'a Pair>) -> Self {
+        let segments = pairs.filter(|pair| !pair.skips_events).flat_map(|pair| &pair.segments);
         let mut spans: Vec<_> = segments.filter(|it| !it.may_leak).map(|it| it.span.clone()).collect();
         spans.sort_unstable_by_key(|span| span.start);
         spans.dedup_by(|later, earlier| {

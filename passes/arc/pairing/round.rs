@@ -4,9 +4,10 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::events::{Change, Event};
+use super::families::Family;
 use super::handovers;
 use super::marks::Marks;
 use super::matching::{Matching, match_events};
@@ -43,6 +44,7 @@ pub struct Round<'r, 'a> {
     stray_retains: Marks,
     stray_losses: OnceCell<Marks>,
     handovers: OnceCell<Marks>,
+    debts: OnceCell<FxHashMap<Family, Moment>>,
 }
 
 impl<'r, 'a> Round<'r, 'a> {
@@ -56,13 +58,14 @@ impl<'r, 'a> Round<'r, 'a> {
             stray_retains: Marks::default(),
             stray_losses: OnceCell::new(),
             handovers: OnceCell::new(),
+            debts: OnceCell::new(),
         };
         // The roots that are retained come first, and so get the budget.
         round.add_roots(survey.retained_roots(), true);
         if needs_every_root {
             round.add_roots(survey.events_by_root(), false);
         }
-        let strays = round.unmatched().filter(|event| event.change == Change::Retain);
+        let strays = round.unmatched().filter(|event| event.change.is_retain());
         round.stray_retains = strays.map(|event| event.moment).collect();
         round
     }
@@ -76,7 +79,7 @@ impl<'r, 'a> Round<'r, 'a> {
         let view = self.view;
         for events in roots {
             let Some(first) = events.clone().next() else { continue };
-            if events.clone().any(|event| event.change == Change::Retain) == with_retain {
+            if events.clone().any(|event| event.change.is_retain()) == with_retain {
                 let events =
                     events.filter(|event| view == View::Ownership || event.change != Change::Consume);
                 let matching = match_events(self.survey, events, view == View::Counts);
@@ -118,8 +121,8 @@ impl<'r, 'a> Round<'r, 'a> {
 
     /// Whether other pairs of `owner` keep it alive for as long as a pair lasts.
     pub fn is_held(&self, owner: Value, pair: &Pair) -> bool {
-        let held =
-            self.roots.get(&owner).map(|(matching, held)| held.get_or_init(|| Held::by(&matching.pairs)));
+        let intact = || Held::by(self.pairs_of(owner).iter().filter(|pair| !self.may_be_spent(pair)));
+        let held = self.roots.get(&owner).map(|(_, held)| held.get_or_init(intact));
         // On a path that never returns, the owner may be given up under another name with nothing to show for it.
         held.is_some_and(|held| held.surrounds(pair))
             && self.use_after_decrement(pair, |segment| segment.may_leak).is_none()
@@ -134,6 +137,31 @@ impl<'r, 'a> Round<'r, 'a> {
         !pair.skips_events
             && (pair.find(|span| self.stray_retains.first(span)).is_none()
                 || pair.find_sequence(decrement, |span| self.stray_retains.first(span)).is_none())
+            && !self.may_be_spent(pair)
+    }
+
+    /// Whether a pair's reference may be given up under the name of a relative, and made good under another.
+    fn may_be_spent(&self, pair: &Pair) -> bool {
+        let repayment = |span| self.first_repayment(span, pair.root());
+        let decrement = |segment: &Segment| self.survey.first_decrement(segment.span.clone(), pair.root());
+        pair.find(repayment).is_some() && pair.find_sequence(decrement, repayment).is_some()
+    }
+
+    /// Whether a whole or a part of a root is retained anywhere.
+    pub fn has_retained_relatives(&self, root: Value) -> bool {
+        self.survey.families().has_relatives(root)
+    }
+
+    /// The first retain in a range that may make up for a reference of `root` that a relative has given up.
+    pub fn first_repayment(&self, span: Range<Moment>, root: Value) -> Option<Moment> {
+        let (survey, families) = (self.survey, self.survey.families());
+        let retain = |span| families.first_relative_retain(survey, span, root);
+        families.has_relatives(root).then(|| retain(span.clone()))??;
+        let debts = self.debts.get_or_init(|| {
+            let whole = Round::new(survey, View::Ownership, true);
+            families.debts(survey, whole.unmatched().filter(|event| !event.change.is_gain()).copied())
+        });
+        retain(span.start.max(*debts.get(&families.of(root))?)..span.end)
     }
 
     /// An instruction in the chosen segments that may release a pair's root, with a use that can follow it.

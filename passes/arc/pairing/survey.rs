@@ -8,6 +8,7 @@ use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
 use super::events::{Change, Event, find_events};
+use super::families::Families;
 use super::marks::{Sieve, first_that};
 use super::matching::Reach;
 use super::stretches::Stretches;
@@ -15,7 +16,7 @@ use super::timeline::{Moment, Timeline};
 use crate::analysis::alias::{Exposure, may_decrement, may_use_after_decrement, may_use_object};
 use crate::analysis::behavior::{Builtin, called_function, reads_reference_count};
 use crate::analysis::calls::{is_address, is_plain_data};
-use crate::analysis::refcount::{EmptyEnums, RcIdentity, retained_value};
+use crate::analysis::refcount::{EmptyEnums, RcIdentity};
 use crate::analysis::{Cfg, DeadEnds, Facts};
 use crate::ir::{Block, Function, InstId, Opcode, Symbol, Table, Value};
 
@@ -43,6 +44,7 @@ pub struct Survey<'a> {
     erased: RefCell<FixedBitSet>,
     budget: Cell<usize>,
     stretches: OnceCell<Stretches>,
+    families: OnceCell<Families>,
 }
 
 impl<'a> Survey<'a> {
@@ -52,7 +54,11 @@ impl<'a> Survey<'a> {
         let switched =
             function.blocks().filter_map(|block| empty.on_entry(block)).map(|it| identity.root(it)).collect();
         let mut is_retained = Table::filled(false, function.value_capacity());
-        for value in timeline.insts().filter_map(|(_, inst)| retained_value(function, inst)) {
+        let retains =
+            function.unordered_insts_of([Opcode::StrongRetain, Opcode::RetainValue, Opcode::UnownedRetain]);
+        for &value in
+            retains.filter(|&inst| timeline.moment(inst).is_some()).flat_map(|inst| function.operands(inst))
+        {
             is_retained[identity.root(value)] = true;
         }
         Self {
@@ -72,6 +78,7 @@ impl<'a> Survey<'a> {
             erased: FixedBitSet::with_capacity(timeline.len()).into(),
             budget: Cell::new(0),
             stretches: OnceCell::new(),
+            families: OnceCell::new(),
             identity,
             timeline,
         }
@@ -164,6 +171,10 @@ impl<'a> Survey<'a> {
 
     pub(super) fn stretches(&self) -> &Stretches {
         self.stretches.get_or_init(|| Stretches::new(self))
+    }
+
+    pub(super) fn families(&self) -> &Families {
+        self.families.get_or_init(|| Families::new(self))
     }
 
     pub(super) fn refill_budget(&self) {

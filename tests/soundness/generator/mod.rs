@@ -18,6 +18,7 @@ mod calls;
 mod control;
 mod memory;
 mod patterns;
+mod renaming;
 mod types;
 mod values;
 
@@ -73,6 +74,7 @@ const KINDS: &[Kind] = &[
     (1, 0, |body, _| body.cast_on_one_side()),
     (3, 0, |body, _| body.juggle()),
     (3, 0, |body, _| body.juggle_in_callee()),
+    (3, 0, |body, _| body.juggle_parts()),
 ];
 
 /// One step of a program, with the blocks or function bodies that it nests.

@@ -202,7 +202,14 @@ impl Body<'_> {
             self.own(part);
             return;
         }
-        let (whole, word) = (self.take(ty), ty.aggregate_word());
+        let whole = self.take(ty);
+        let parts = self.destructure(whole);
+        self.entries.extend(parts.into_iter().map(Entry::Owned));
+    }
+
+    /// Consumes an aggregate, and gives its fields.
+    pub fn destructure(&mut self, whole: Val) -> Vec<Val> {
+        let (ty, word) = (whole.ty, whole.ty.aggregate_word());
         let parts: Vec<Val> = ty.fields().iter().map(|field| self.fresh(field.1)).collect();
         if self.has_ownership {
             emit!(self, "({}) = destructure_{word} {whole}", list(&parts, false));
@@ -212,7 +219,7 @@ impl Body<'_> {
                 .zip(ty.fields())
                 .for_each(|(part, field)| emit!(self, "{part:#} = {word}_extract {whole}, {}", field.0));
         }
-        self.entries.extend(parts.into_iter().map(Entry::Owned));
+        parts
     }
 
     /// Casts an object to an opaque reference and back, once or twice.
