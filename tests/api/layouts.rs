@@ -15,7 +15,7 @@ fn on(target: &str) -> TypeOptions {
 }
 
 /// Asks about `ty` inside the last function of `sil`, or outside any if there is none.
-fn ask<T>(sil: &str, options: &TypeOptions, ty: &str, question: impl Fn(FunctionTypes<'_>, Type) -> T) -> T {
+pub(crate) fn ask<T>(sil: &str, options: &TypeOptions, ty: &str, question: impl Fn(FunctionTypes<'_>, Type) -> T) -> T {
     let module = read_one(&format!("import Builtin\nimport Swift\n{sil}\n")).unwrap();
     let all = ModuleTypes::new(&module, options);
     let types = module.functions().last().map_or(all.global(), |function| all.of(function));
@@ -36,13 +36,13 @@ fn describe(layout: Layout) -> String {
 }
 
 #[track_caller]
-fn assert_layouts(sil: &str, options: &TypeOptions, expected: &[(&str, &str)]) {
+pub(crate) fn assert_layouts(sil: &str, options: &TypeOptions, expected: &[(&str, &str)]) {
     for (ty, expected) in expected {
         assert_eq!(ask(sil, options, ty, |types, ty| describe(types.layout(ty))), *expected, "{ty}");
     }
 }
 
-fn fields(sil: &str, options: &TypeOptions, ty: &str) -> Option<String> {
+pub(crate) fn fields(sil: &str, options: &TypeOptions, ty: &str) -> Option<String> {
     ask(sil, options, ty, |types, ty| {
         let fields: Vec<_> = types.fields(ty)?.iter().map(|it| format!("{}: {}", it.name, it.ty)).collect();
         Some(fields.join("; "))

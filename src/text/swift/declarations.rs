@@ -131,10 +131,17 @@ fn type_decl(text: &str, item: &Item<'_>) -> Option<TypeDecl> {
         deinit: None,
         is_complete: item.body.is_some(),
     };
+    let mut open_conditions = 0_usize;
     for member in item.body.iter().flat_map(|body| items(text, body.clone())) {
-        if add_member(&mut decl, text, &member).is_none() {
-            decl.is_complete = false;
+        match member.keyword {
+            "#if" => open_conditions += 1,
+            "#endif" => open_conditions = open_conditions.saturating_sub(1),
+            _ => {}
         }
+        let count = decl.fields.len() + decl.cases.len();
+        let is_read = add_member(&mut decl, text, &member).is_some();
+        let may_be_inactive = open_conditions > 0 && decl.fields.len() + decl.cases.len() > count;
+        decl.is_complete &= is_read && !may_be_inactive;
     }
     Some(decl)
 }
@@ -187,7 +194,7 @@ fn cases(text: &str) -> Option<Vec<(Symbol, Option<Type>)>> {
         let payload = inner.find(|pair| pair.as_rule() == Rule::tuple);
         Some((name, payload.map(|tuple| TypeKind::Tuple(elements(tuple)).into())))
     };
-    parse(Rule::cases, text).ok()?.map(case).collect()
+    parse(Rule::cases, text).ok()?.filter(|pair| pair.as_rule() == Rule::case).map(case).collect()
 }
 
 /// Adds the properties of one `var` or `let`: `head` up to its first braces, and `whole` with them.

@@ -36,7 +36,6 @@ fn is_keyword(word: &str) -> bool {
             | "operator"
             | "precedencegroup"
             | "macro"
-            | "#if"
     )
 }
 
@@ -67,6 +66,7 @@ fn is_modifier(word: &str) -> bool {
                 | "distributed"
                 | "consuming"
                 | "__consuming"
+                | "_const"
                 | "borrowing"
                 | "optional"
                 | "prefix"
@@ -150,37 +150,53 @@ impl<'a> Iterator for Tokens<'a> {
     }
 }
 
-/// Whether `word` opens a declaration, given the tokens around it.
-fn opens_declaration(word: &str, previous: &str, rest: &Tokens<'_>) -> bool {
-    if !is_keyword(word) || matches!(previous, "import" | "func" | "var" | "let" | "case" | ":" | "<" | ",") {
-        return false;
+/// Whether the token at `start` goes on with what `previous` is part of, whatever word it is.
+fn is_operand(text: &str, start: usize, (previous_start, previous): (usize, &str)) -> bool {
+    let is_on_same_line = || !text[previous_start + previous.len()..start].contains('\n');
+    match previous.as_bytes() {
+        [b',' | b':' | b'=' | b'&' | b'|' | b'+' | b'-' | b'*' | b'/' | b'%' | b'^' | b'<' | b'['] => true,
+        [b'>'] if text[..previous_start].ends_with('-') => true,
+        // At the end of a line, these end a type or an expression.
+        [b'>' | b'?' | b'!' | b'~' | b'.' | b'\\'] => is_on_same_line(),
+        b"any" | b"some" | b"each" | b"repeat" | b"where" | b"try" | b"await" | b"as" | b"is" | b"if" => {
+            is_on_same_line()
+        }
+        _ => false,
     }
+}
+
+/// Whether `word`, where a declaration may start, opens one.
+fn opens_declaration(word: &str, rest: &Tokens<'_>) -> bool {
     let is_name = |next: &str| next.bytes().next().is_some_and(|byte| is_letter(byte) || byte == b'`');
     match word {
         "class" | "actor" | "macro" => {
             let next = rest.peek();
-            is_name(next) && !is_keyword(next) && !is_modifier(next)
+            // In `class open {` and `class final : Base`, the second word is a name.
+            let ends_name =
+                || matches!(rest.clone().nth(1), Some((_, it)) if it.starts_with(['{', ':', '<']));
+            is_name(next) && (!(is_keyword(next) || is_modifier(next)) || ends_name())
         }
-        _ => true,
+        _ => is_keyword(word) || word.strip_prefix('#').is_some_and(is_name),
     }
 }
 
-/// The declarations directly in `range`.
+/// The declarations directly in `range`. A directive such as `#if`, or a macro, counts as one.
 pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
     let mut items: Vec<Item<'_>> = Vec::new();
     let mut tokens = Tokens::new(text, range);
-    let (mut modifiers_start, mut previous) = (None, "");
+    let (mut modifiers_start, mut previous, mut expects_name) = (None, (0, ""), false);
     while let Some((start, token)) = tokens.next() {
         let end = start + token.len();
-        let may_be_special = matches!(token.as_bytes()[0], b'a'..=b'z' | b'@' | b'#' | b'_');
-        if may_be_special && opens_declaration(token, previous, &tokens) {
+        let may_be_special = matches!(token.as_bytes()[0], b'a'..=b'z' | b'@' | b'#' | b'_')
+            && !expects_name
+            && (!is_operand(text, start, previous)
+                || items.last().is_some_and(|it| it.keyword == "operator"));
+        expects_name = false;
+        if may_be_special && opens_declaration(token, &tokens) {
             let modifiers = modifiers_start.take().unwrap_or(start)..start;
             items.push(Item { modifiers, keyword: token, head: end..end, body: None, end });
-        } else if may_be_special
-            && (token == "class" || is_modifier(word_of(token)))
-            && !is_keyword(previous)
-            && !(token == "class" && matches!(previous, ":" | ","))
-        {
+            expects_name = token != "deinit" && !token.starts_with('#');
+        } else if may_be_special && (token == "class" || is_modifier(word_of(token))) {
             modifiers_start.get_or_insert(start);
         } else if let Some(item) = items.last_mut().filter(|_| token != ";") {
             modifiers_start = None;
@@ -193,8 +209,11 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
                 Some(_) => {}
             }
         }
-        // `class` as a modifier hides no keyword after it.
-        previous = if token == "class" && modifiers_start.is_some() { "" } else { token };
+        previous = (start, token);
+    }
+    // Modifiers of nothing are the end of the last declaration, which must not seem whole without them.
+    if let Some(item) = items.last_mut().filter(|_| modifiers_start.is_some()) {
+        item.end = previous.0 + previous.1.len();
     }
     items
 }

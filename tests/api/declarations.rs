@@ -1,0 +1,54 @@
+//! Reading Swift declarations to their end, and what the names in them mean.
+
+use sil_opt_rs::typing::TypeOptions;
+
+use crate::layouts::{ask, assert_layouts, fields};
+
+fn plain() -> TypeOptions {
+    TypeOptions::default()
+}
+
+/// The cases of `ty`, each with its payload.
+fn cases(sil: &str, ty: &str) -> Option<String> {
+    ask(sil, &plain(), ty, |types, ty| {
+        let cases = types.cases(ty)?.iter().map(|case| match case.payload {
+            Some(payload) => format!("{}({payload})", case.name),
+            None => case.name.to_string(),
+        });
+        Some(cases.collect::<Vec<_>>().join("; "))
+    })
+}
+
+#[test]
+fn a_case_may_be_named_like_a_modifier() {
+    for name in ["open", "final", "optional", "indirect", "actor"] {
+        let sil = format!("enum E<T> {{ case closed, {name}(T) }}");
+        assert_eq!(cases(&sil, "E<Int>").unwrap(), format!("closed; {name}(Int)"));
+        let sil = format!("enum E {{ case a,\n {name}\n case b(Int) }}");
+        assert_eq!(cases(&sil, "E").unwrap(), format!("a; {name}; b(Int)"));
+    }
+}
+
+#[test]
+fn a_word_modifies_only_the_declaration_that_it_starts() {
+    let members = [
+        "func f() -> weak",
+        "func f() -> actor",
+        "func f() -> any weak",
+        "static var i = 1 + weak",
+        "deinit",
+    ];
+    for member in members {
+        let sil = format!("class C {{}}\nclass K {{ {member}\n @_hasStorage var c: C? {{ get set }} }}");
+        assert_eq!(fields(&sil, &plain(), "K").unwrap(), "c: Optional<C>", "{member}");
+    }
+    let sil = "class open {}\nstruct S { var a: Int?\n weak var c: open? }";
+    assert_layouts(sil, &plain(), &[("S", "address-only"), ("open", "reference")]);
+}
+
+#[test]
+fn cases_that_are_not_read_to_their_end_are_unknown() {
+    for body in ["case a, 1(Any)", "case a b(Any)", "case a\n open", "case a\n#if X\ncase b(Int)\n#endif"] {
+        assert_eq!(cases(&format!("enum E {{ {body}\n}}"), "E"), None, "{body}");
+    }
+}
