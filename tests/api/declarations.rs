@@ -1,5 +1,6 @@
 //! Reading Swift declarations to their end, and what the names in them mean.
 
+use sil_opt_rs::text::swift::imports_in;
 use sil_opt_rs::typing::TypeOptions;
 
 use crate::layouts::{ask, assert_layouts, fields};
@@ -50,5 +51,29 @@ fn a_word_modifies_only_the_declaration_that_it_starts() {
 fn cases_that_are_not_read_to_their_end_are_unknown() {
     for body in ["case a, 1(Any)", "case a b(Any)", "case a\n open", "case a\n#if X\ncase b(Int)\n#endif"] {
         assert_eq!(cases(&format!("enum E {{ {body}\n}}"), "E"), None, "{body}");
+    }
+}
+
+/// Asks with `interface` supplied as that of the module `Lib`.
+fn with_interface(interface: &str, question: impl FnOnce(&TypeOptions)) {
+    let folder = tempfile::tempdir().unwrap();
+    let text = format!("import Swift\nfinal public class C {{}}\n{interface}\n");
+    std::fs::write(folder.path().join("Lib.swiftinterface"), text).unwrap();
+    question(&TypeOptions { imports: imports_in(folder.path()).unwrap().into_iter().collect(), ..plain() });
+}
+
+#[test]
+fn properties_are_read_to_their_end_or_unknown() {
+    let expected = [
+        ("var a: Swift.Int, (b, c): (Lib.C, Swift.Int)", None),
+        ("var a: Swift.Int = 1, (b, _) = (C(), 2)", None),
+        ("var a: Swift.Int { didSet {} }, b: Lib.C", Some("a: Int; b: C")),
+        ("var a: Swift.Int = [1]\n .count, b: Lib.C", Some("a: Int; b: C")),
+    ];
+    for (member, expected) in expected {
+        with_interface(&format!("@frozen public struct S {{ public {member} }}"), |options| {
+            assert_eq!(fields("import Lib", options, "S").as_deref(), expected, "{member}");
+            assert_layouts("import Lib", options, &[("S", expected.map_or("unknown", |_| "loadable"))]);
+        });
     }
 }

@@ -154,7 +154,7 @@ fn add_member(decl: &mut TypeDecl, text: &str, member: &Item<'_>) -> Option<()> 
         "var" | "let" if !matches!(decl.kind, DeclKind::Protocol | DeclKind::Enum) => {
             let modifiers = modifiers();
             if is_stored(&modifiers, text, member) {
-                add_fields(decl, &text[member.head.clone()], rest, modifiers, member.keyword == "let")?;
+                add_fields(decl, text, member, modifiers)?;
             }
         }
         "case" => {
@@ -197,23 +197,19 @@ fn cases(text: &str) -> Option<Vec<(Symbol, Option<Type>)>> {
     parse(Rule::cases, text).ok()?.filter(|pair| pair.as_rule() == Rule::case).map(case).collect()
 }
 
-/// Adds the properties of one `var` or `let`: `head` up to its first braces, and `whole` with them.
-fn add_fields(
-    decl: &mut TypeDecl,
-    head: &str,
-    whole: &str,
-    modifiers: Modifiers,
-    is_let: bool,
-) -> Option<()> {
+/// Adds the properties of one `var` or `let`.
+fn add_fields(decl: &mut TypeDecl, text: &str, member: &Item<'_>, modifiers: Modifiers) -> Option<()> {
     // In source form, the storage of a lazy or wrapped property has another name and type.
     let is_wrapper =
         |it: &Symbol| it.strip_prefix('@').is_some_and(|name| name.starts_with(char::is_uppercase));
     if !modifiers.has("@_hasStorage") && (modifiers.has("lazy") || modifiers.0.iter().any(is_wrapper)) {
         return None;
     }
+    let is_let = member.keyword == "let";
     let field =
         |name, ty, constructor| FieldDecl { modifiers: modifiers.clone(), name, is_let, ty, constructor };
-    if let Some((name, rest)) = split_identifier(head.trim_ascii())
+    if member.end == member.body.as_ref().map_or(member.head.end, |body| body.end + 1)
+        && let Some((name, rest)) = split_identifier(text[member.head.clone()].trim_ascii())
         && let Some(ty) = rest.strip_prefix(':').and_then(piece)
     {
         decl.fields.push(field(name.into(), Some(ty), None));
@@ -221,8 +217,9 @@ fn add_fields(
     }
     let mut shared = None;
     let first = decl.fields.len();
+    let properties = parse(Rule::properties, &text[member.head.start..member.end]).ok()?;
     // Backwards, because `a` has the type of `b` in `var a, b: Int`.
-    for property in parse(Rule::properties, whole).ok()?.rev() {
+    for property in properties.filter(|pair| pair.as_rule() == Rule::property).rev() {
         let name = name(&property.clone().into_inner().next()?);
         let initializer = property.clone().into_inner().find(|pair| pair.as_rule() == Rule::initializer);
         let expression = initializer.map(|it| it.as_str()[1..].trim());
