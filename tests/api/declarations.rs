@@ -77,3 +77,58 @@ fn properties_are_read_to_their_end_or_unknown() {
         });
     }
 }
+
+const EXPRESSIONS: [&str; 20] = [
+    r#""a\(f("(")) b""#,
+    r#""\(d["{"]!)""#,
+    r##"#"\"#"##,
+    r##"#"a"b"#"##,
+    r##"#"""#"##,
+    r##"#"\#(f("}")) \("#"##,
+    "\"\"\"\n :-( files/*.txt \\\"\"\" \"\n#else\nsil\n}\n\"\"\"",
+    "#\"\"\"\n \"\"\" {\n\"\"\"#",
+    r"/\(a/",
+    r"/[)}]\//",
+    r##"#/"[^"]*"/#"##,
+    "#/a/*b/#",
+    "#//#",
+    "#/\n { \n/#",
+    "`a ( b`()",
+    "f(1, /) / (2)",
+    "{ x /= { a/b }() }",
+    "(a / b) / (c/d)/e",
+    "1 /* ( \" */",
+    "1 // ( \"\n",
+];
+
+#[test]
+fn literals_hide_no_fields() {
+    for expression in EXPRESSIONS {
+        let declaration = format!(
+            "@frozen public struct S {{\n var i: Int\n func f(_ x: X = {expression}) {{ {expression} }}
+             static func /(a: S, b: S) -> S {{ a/b }}\n var j: Int = g({expression}), k: Int\n var c: C\n}}"
+        );
+        let expected = Some("i: Int; j: Int; k: Int; c: C");
+        with_interface(&declaration, |options| {
+            assert_eq!(fields("import Lib", options, "S").as_deref(), expected, "{expression}");
+            let sil = format!("class C {{}}\n{declaration}");
+            assert_eq!(fields(&sil, &plain(), "S").as_deref(), expected, "{expression}");
+        });
+    }
+}
+
+#[test]
+fn a_declaration_with_a_stray_bracket_or_quote_is_unknown() {
+    for member in ["func f(", "func f() { {", "func f() }", "func f(_: X = \"a)", "func f() /*", "@a("] {
+        with_interface(&format!("@frozen public struct S {{\n {member}\n var c: Lib.C\n}}"), |options| {
+            assert_layouts("import Lib", options, &[("S", "unknown")]);
+        });
+    }
+}
+
+#[test]
+fn interpolations_nest_without_limit() {
+    let literal = format!("{}1{}", "\"\\(".repeat(200_000), ")\"".repeat(200_000));
+    let sil = format!("struct S {{\n func f(_: X = {literal})\n var i: Int\n}}");
+    assert_eq!(fields(&sil, &plain(), "S").unwrap(), "i: Int");
+}

@@ -5,7 +5,7 @@ use wide::u8x16;
 /// Bytes to be searched at once, sixteen or thirty-two. Past the end of the text they are newlines.
 /// A search gives a bit for each byte that it finds, the first byte lowest.
 #[derive(Clone, Copy)]
-pub(super) struct Chunk<const SIZE: usize> {
+pub(in crate::text) struct Chunk<const SIZE: usize> {
     lanes: [u8x16; 2],
 }
 
@@ -99,7 +99,7 @@ pub(super) fn skip_until(text: &[u8], at: usize, stops: impl Fn(Chunk<16>) -> u3
 }
 
 /// The positions that a search marks, in order. It must mark newlines, so that the end is one.
-pub(super) struct Marks<'t, F> {
+pub(in crate::text) struct Marks<'t, F> {
     text: &'t [u8],
     search: F,
     chunk_start: usize,

@@ -9,6 +9,7 @@ use super::scan::{
     skip_string, skip_while,
 };
 use crate::ir::TextKind;
+use crate::text::swift::{opens_comment, skip_literal};
 
 const DECLARATION_KEYWORDS: [&str; 21] = [
     "import",
@@ -94,6 +95,13 @@ fn walk(
             }
             [closer @ (b')' | b']' | b'}'), ..] if open.pop().is_none() => {
                 return Err(ReadError::new(at, format!("'{}' closes nothing", char::from(closer))));
+            }
+            [b'"' | b'/', ..] if kind == TextKind::Swift && !opens_comment(text, at) => {
+                let literal = skip_literal(text, at);
+                if !literal.is_closed {
+                    return Err(ReadError::new(at, "this literal is never closed"));
+                }
+                literal.end
             }
             [b'"', ..] => skip_string(text, at).unwrap_or(at + 1),
             [b'`', ..] => skip_backticked(text, at).unwrap_or(at + 1),

@@ -29,11 +29,13 @@ mod statement;
 mod tidy;
 mod type_syntax;
 
+pub(super) use chunk::{Chunk, Marks};
 pub use error::ReadError;
 pub use input::decode;
 pub use item::ReadPath;
 pub use pieces::read_in_pieces;
 pub(crate) use scan::skip_string;
+pub(super) use scan::{line_end, skip_backticked, skip_block_comment};
 
 use crate::ir::Module;
 use crate::ir::types::Type;

@@ -57,7 +57,7 @@ pub(super) fn skip_spaces(text: &[u8], at: usize) -> usize {
 
 /// The position of the next newline, or the end.
 #[inline]
-pub(super) fn line_end(text: &[u8], at: usize) -> usize {
+pub(in crate::text) fn line_end(text: &[u8], at: usize) -> usize {
     skip_until(text, at, |chunk| chunk.find(b'\n'))
 }
 
@@ -92,13 +92,13 @@ pub(crate) fn skip_string(text: &[u8], mut at: usize) -> Option<usize> {
 }
 
 /// Past the backticked name that opens at `at`.
-pub(super) fn skip_backticked(text: &[u8], at: usize) -> Option<usize> {
+pub(in crate::text) fn skip_backticked(text: &[u8], at: usize) -> Option<usize> {
     let close = at + 1 + memchr2(b'`', b'\n', &text[at + 1..])?;
     (text[close] == b'`' && close > at + 1).then_some(close + 1)
 }
 
 /// Past the block comment that opens at `at`, with those nested in it.
-pub(super) fn skip_block_comment(text: &[u8], mut at: usize) -> Option<usize> {
+pub(in crate::text) fn skip_block_comment(text: &[u8], mut at: usize) -> Option<usize> {
     let mut depth = 0usize;
     loop {
         at += memchr2(b'/', b'*', &text[at..])?;

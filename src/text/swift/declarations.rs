@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::grammar::{Pair, Rule, parse};
 use super::index::table_subject;
-use super::outline::{Item, Tokens, items};
+use super::literals::with_plain_literals;
+use super::outline::{Item, Tokens, UNBALANCED, items};
 use super::pieces::{self, piece, split_group, split_identifier};
 use super::types::{add_level, elements, name, requirement, ty, types};
 use crate::ir::Symbol;
@@ -164,7 +165,7 @@ fn add_member(decl: &mut TypeDecl, text: &str, member: &Item<'_>) -> Option<()> 
                 payload,
                 is_indirect: is_indirect && payload.is_some(),
             };
-            decl.cases.extend(cases(rest)?.into_iter().map(case));
+            decl.cases.extend(cases(&with_plain_literals(rest))?.into_iter().map(case));
         }
         "associatedtype" => {
             let head = Head::named(Rule::associated, rest)?;
@@ -175,6 +176,7 @@ fn add_member(decl: &mut TypeDecl, text: &str, member: &Item<'_>) -> Option<()> 
             decl.associated_types.push(name);
         }
         "deinit" => decl.deinit = Some(modifiers()),
+        UNBALANCED => return None,
         _ => {}
     }
     Some(())
@@ -217,7 +219,8 @@ fn add_fields(decl: &mut TypeDecl, text: &str, member: &Item<'_>, modifiers: Mod
     }
     let mut shared = None;
     let first = decl.fields.len();
-    let properties = parse(Rule::properties, &text[member.head.start..member.end]).ok()?;
+    let whole = with_plain_literals(&text[member.head.start..member.end]);
+    let properties = parse(Rule::properties, &whole).ok()?;
     // Backwards, because `a` has the type of `b` in `var a, b: Int`.
     for property in properties.filter(|pair| pair.as_rule() == Rule::property).rev() {
         let name = name(&property.clone().into_inner().next()?);

@@ -5,9 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use super::parse_declarations;
+use super::{parse_declarations, skip_literal};
 use crate::ir::{LazyDeclarations, Module, Symbol};
-use crate::text::read::read_one_with;
+use crate::text::read::{Chunk, Marks, read_one_with};
 use crate::text::{self, ReadOptions};
 use crate::typing::{Import, ImportedFile, ModuleTypes, TypeOptions};
 
@@ -82,19 +82,36 @@ fn interface(path: &Path, name: Symbol) -> ImportedFile {
 /// An interface without its comment lines. Its `#if`s test for compiler features, so their first branch holds.
 fn active_lines(interface: &str) -> String {
     let mut kept = String::new();
-    // For each open `#if`, whether its first branch has ended.
-    let mut conditions: Vec<bool> = Vec::new();
-    for line in interface.split_inclusive('\n') {
+    // How many `#if`s are open, and how many were when the outermost one left its first branch.
+    let (mut depth, mut inactive_from) = (0_usize, None);
+    let mut rest = interface;
+    while !rest.is_empty() {
+        let line;
+        (line, rest) = rest.split_at(line_length(rest.as_bytes()));
         let code = line.trim_start();
         if code.starts_with("#if") {
-            conditions.push(false);
-        } else if code.starts_with("#else") {
-            conditions.last_mut().into_iter().for_each(|has_ended| *has_ended = true);
+            depth += 1;
+        } else if code.starts_with("#else") && depth > 0 {
+            inactive_from.get_or_insert(depth);
         } else if code.starts_with("#endif") {
-            conditions.pop();
-        } else if !code.starts_with("//") && !conditions.contains(&true) {
+            inactive_from.take_if(|from| *from == depth);
+            depth = depth.saturating_sub(1);
+        } else if !code.starts_with("//") && inactive_from.is_none() {
             kept.push_str(line);
         }
     }
     kept
+}
+
+/// The length of the first line, with its newline. One inside a literal or a comment does not end it.
+fn line_length(text: &[u8]) -> usize {
+    let mut marks = Marks::new(text, 0, |chunk: Chunk<16>| chunk.find_any(*b"\"/`\n"));
+    loop {
+        let at = marks.next();
+        match text.get(at) {
+            None => return text.len(),
+            Some(b'\n') => return at + 1,
+            Some(_) => marks.skip_to(skip_literal(text, at).end),
+        }
+    }
 }

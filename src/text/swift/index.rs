@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::declarations::{TYPE_KEYWORDS, conformance, decl_kind, distinct_decls, extension, method};
-use super::outline::{Item, Tokens, items};
+use super::outline::{Item, Tokens, UNBALANCED, items};
 use crate::ir::Symbol;
 use crate::ir::types::{DeclSource, Declarations, Syntax};
 
@@ -61,7 +61,9 @@ impl Index {
         let items = items(text, range);
         let aliases: FxHashMap<_, _> =
             items.iter().filter(|_| depth == 0).filter_map(|item| alias(text, item)).collect();
-        for item in items {
+        // Any declaration before a stray bracket may have been cut at the wrong place.
+        let first_trusted = items.iter().rposition(|item| item.keyword == UNBALANCED).unwrap_or(0);
+        for (position, item) in items.into_iter().enumerate() {
             let declares = decl_kind(item.keyword).is_some();
             if !declares && !OTHER_KEYWORDS.contains(&item.keyword) {
                 continue;
@@ -76,7 +78,8 @@ impl Index {
             }
             let path = if parent.is_empty() { name } else { format!("{parent}.{name}") };
             if declares {
-                self.source(&path).decls.push(item.modifiers.start..item.end);
+                let readable = if position < first_trusted { 0..0 } else { item.modifiers.start..item.end };
+                self.source(&path).decls.push(readable);
             } else if text[item.head.clone()].contains(':') {
                 self.source(&path).extensions.push(item.head);
             }

@@ -2,6 +2,12 @@
 
 use std::ops::Range;
 
+use super::literals::{opens_comment, skip_literal};
+use crate::text::read::{Chunk, Marks};
+
+/// The keyword of an item that marks a bracket or a literal without its partner.
+pub(super) const UNBALANCED: &str = "";
+
 /// One declaration. Ranges are offsets into the whole text.
 pub(super) struct Item<'a> {
     /// The attributes and modifiers before the keyword.
@@ -12,6 +18,12 @@ pub(super) struct Item<'a> {
     /// The inside of the first braces.
     pub body: Option<Range<usize>>,
     pub end: usize,
+}
+
+impl<'a> Item<'a> {
+    fn new(keyword: &'a str, modifiers: Range<usize>, end: usize) -> Self {
+        Self { modifiers, keyword, head: end..end, body: None, end }
+    }
 }
 
 fn is_keyword(word: &str) -> bool {
@@ -79,45 +91,54 @@ fn is_letter(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
-/// The words, bracket groups and punctuation of a text.
+/// The words, literals, bracket groups and punctuation of a text.
 #[derive(Clone)]
 pub(super) struct Tokens<'a> {
     text: &'a str,
     at: usize,
+    /// Whether a bracket or a literal without its partner has been passed.
+    is_unbalanced: bool,
 }
 
 impl<'a> Tokens<'a> {
     pub fn new(text: &'a str, range: Range<usize>) -> Self {
-        Self { text: &text[..range.end], at: range.start }
+        Self { text: &text[..range.end], at: range.start, is_unbalanced: false }
     }
 
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
         self.at += self.text.as_bytes()[self.at..].iter().take_while(|byte| test(**byte)).count();
     }
 
-    /// Moves past the quote that closes a string or a backticked name, or to the end of the line.
-    fn skip_quoted(&mut self, quote: u8) {
-        while let Some(&byte) = self.text.as_bytes().get(self.at) {
-            self.at = (self.at + if byte == b'\\' { 2 } else { 1 }).min(self.text.len());
-            if byte == quote || byte == b'\n' {
-                return;
-            }
-        }
+    /// Moves past the literal or comment that opens at `at`.
+    fn skip_literal(&mut self, at: usize) {
+        let skipped = skip_literal(self.text.as_bytes(), at);
+        self.at = skipped.end;
+        self.is_unbalanced |= !skipped.is_closed;
     }
 
     /// Moves past the bracket that closes the one just read.
     fn skip_group(&mut self, open: u8, close: u8) {
-        let mut depth = 1_usize;
-        while let Some(found) = memchr::memchr3(open, close, b'"', &self.text.as_bytes()[self.at..]) {
-            self.at += found + 1;
-            match self.text.as_bytes()[self.at - 1] {
-                b'"' => self.skip_quoted(b'"'),
-                byte if byte == open => depth += 1,
-                _ if depth == 1 => return,
-                _ => depth -= 1,
+        let (text, mut depth) = (self.text.as_bytes(), 1_usize);
+        let search = |chunk: Chunk<16>| chunk.find_any([open, close, b'"', b'/', b'`', b'\n']);
+        let mut marks = Marks::new(text, self.at, search);
+        loop {
+            let at = marks.next();
+            match text.get(at) {
+                None => break,
+                Some(b'\n') => {}
+                Some(&byte) if byte == open => depth += 1,
+                Some(&byte) if byte != close => {
+                    self.skip_literal(at);
+                    marks.skip_to(self.at);
+                }
+                Some(_) if depth > 1 => depth -= 1,
+                Some(_) => {
+                    self.at = at + 1;
+                    return;
+                }
             }
         }
-        self.at = self.text.len();
+        (self.at, self.is_unbalanced) = (text.len(), true);
     }
 
     fn peek(&self) -> &'a str {
@@ -131,14 +152,26 @@ impl<'a> Iterator for Tokens<'a> {
 
     fn next(&mut self) -> Option<Self::Item> {
         self.skip_while(|byte| byte.is_ascii_whitespace());
+        while opens_comment(self.text.as_bytes(), self.at) {
+            self.skip_literal(self.at);
+            self.skip_while(|byte| byte.is_ascii_whitespace());
+        }
         let start = self.at;
         let first = *self.text.as_bytes().get(start)?;
         self.at += 1;
         match first {
             b'(' => self.skip_group(b'(', b')'),
             b'{' => self.skip_group(b'{', b'}'),
-            b'"' | b'`' => self.skip_quoted(first),
-            b'@' | b'#' | b'.' => self.skip_while(|byte| is_letter(byte) || (first == b'@' && byte == b'.')),
+            b')' | b'}' => self.is_unbalanced = true,
+            b'"' | b'`' | b'/' => self.skip_literal(start),
+            b'#' => {
+                self.skip_while(|byte| byte == b'#');
+                match self.text.as_bytes().get(self.at) {
+                    Some(b'"' | b'/') => self.skip_literal(self.at),
+                    _ => self.skip_while(is_letter),
+                }
+            }
+            b'@' | b'.' => self.skip_while(|byte| is_letter(byte) || (first == b'@' && byte == b'.')),
             _ if is_letter(first) => self.skip_while(is_letter),
             _ => {}
         }
@@ -194,7 +227,7 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
         expects_name = false;
         if may_be_special && opens_declaration(token, &tokens) {
             let modifiers = modifiers_start.take().unwrap_or(start)..start;
-            items.push(Item { modifiers, keyword: token, head: end..end, body: None, end });
+            items.push(Item::new(token, modifiers, end));
             expects_name = token != "deinit" && !token.starts_with('#');
         } else if may_be_special && (token == "class" || is_modifier(word_of(token))) {
             modifiers_start.get_or_insert(start);
@@ -210,10 +243,16 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
             }
         }
         previous = (start, token);
+        if std::mem::take(&mut tokens.is_unbalanced) {
+            items.push(Item::new(UNBALANCED, end..end, end));
+        }
     }
     // Modifiers of nothing are the end of the last declaration, which must not seem whole without them.
     if let Some(item) = items.last_mut().filter(|_| modifiers_start.is_some()) {
         item.end = previous.0 + previous.1.len();
+    }
+    if tokens.is_unbalanced {
+        items.push(Item::new(UNBALANCED, tokens.at..tokens.at, tokens.at));
     }
     items
 }
