@@ -182,6 +182,19 @@ impl ModuleTypes {
         }
     }
 
+    /// Whether a declaration is from SIL that the compiler printed, and not an interface or written by hand.
+    pub(super) fn is_printed_by_compiler(&self, definition: &Definition) -> bool {
+        match definition.origin {
+            Origin::Own => self.own.is_compiler_output(),
+            Origin::Imported => self
+                .options
+                .imports
+                .declaring(&definition.path)
+                .any(|file| file.declarations.is_compiler_output()),
+            Origin::Library => false,
+        }
+    }
+
     /// Where the names qualified by `module.` are looked for, if that is the name of a module.
     pub(super) fn module_origin(&self, module: Symbol, from: Origin) -> Option<Origin> {
         let imports = self.own.imports();

@@ -122,6 +122,11 @@ impl Definition {
         self.decl.cases.get(self.position(name)?)
     }
 
+    /// The innermost generic parameter of this name.
+    pub fn parameter_named(&self, name: Symbol) -> Option<Type> {
+        Some(self.params.iter().rfind(|(param, _)| *param == name)?.1)
+    }
+
     /// Its own generic parameters.
     pub fn own_params(&self) -> &'static [Type] {
         self.self_type.as_nominal().map_or(&[], |nominal| &nominal.args)

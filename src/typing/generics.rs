@@ -1,12 +1,11 @@
 //! Type parameters and associated types.
 
-use super::definition::{Definition, parameter_name};
+use super::FunctionTypes;
+use super::definition::Definition;
 use super::equivalence::{Classes, Reduced, split_members};
 use super::recursion::{acyclic, nested};
-use super::resolve::Resolver;
-use super::{FunctionTypes, ModuleTypes};
 use crate::ir::Symbol;
-use crate::ir::types::{Origin, Type, TypeKind};
+use crate::ir::types::{Type, TypeKind};
 
 /// What the constraints on a type parameter or an existential say about its values.
 #[derive(Clone, Copy, Default)]
@@ -139,8 +138,7 @@ impl FunctionTypes<'_> {
             return if is_unbound { Some(member) } else { self.reduce(member) };
         }
         let base = base.under("@dynamic_self").unwrap_or(base);
-        let (owner, witness) = self.module.find_witness(base, name)?;
-        self.substitute(witness, &self.module.definition(owner)?.bindings(owner))
+        self.witness(base, name)
     }
 }
 
@@ -150,51 +148,4 @@ pub(super) fn constraint_of(mut existential: Type) -> Option<Type> {
         existential = *instance;
     }
     if let TypeKind::Existential(constraint) = existential.kind() { Some(*constraint) } else { None }
-}
-
-impl ModuleTypes {
-    /// The class among `base` and its superclasses that chooses the associated type, and its choice.
-    fn find_witness(&self, base: Type, name: Symbol) -> Option<(Type, Type)> {
-        self.global().with_superclasses(base).find_map(|owner| {
-            let definition = self.definition(owner)?;
-            let witness = *self.declared_types.get_or((definition.self_type, name), || {
-                acyclic(definition.path, name, || self.witness(definition, name))
-            });
-            Some((owner, witness?))
-        })
-    }
-
-    /// Witness tables are the compiler's record. Without one, a member type or parameter has the name.
-    fn witness(&self, definition: &Definition, name: Symbol) -> Option<Type> {
-        let declared =
-            || Resolver::in_declaration(self, definition).nested_type(definition.self_type, name, &[]);
-        let parameter = || Some(definition.params.iter().rfind(|(param, _)| *param == name)?.1);
-        let recorded = |origin| self.recorded_witness(definition, origin, name);
-        let elsewhere = || [Origin::Own, Origin::Imported].into_iter().find_map(recorded);
-        recorded(definition.origin).or_else(declared).or_else(parameter).or_else(elsewhere)
-    }
-
-    /// The type that all the witness tables of an origin agree on.
-    fn recorded_witness(&self, definition: &Definition, origin: Origin, name: Symbol) -> Option<Type> {
-        let mut recorded = Vec::new();
-        for conformance in self
-            .additions(definition, origin)
-            .into_iter()
-            .flat_map(|file| file.conformances(&definition.path))
-        {
-            for (_, witness) in conformance.associated_types.iter().filter(|(it, _)| *it == name) {
-                let mut resolver = self.witness_scope(definition, origin);
-                let names = conformance.signature.params().filter_map(parameter_name).map(|(name, _)| name);
-                resolver.bindings.extend(names.zip(definition.params.iter().map(|(_, param)| *param)));
-                recorded.push(resolver.formal(*witness)?);
-            }
-        }
-        recorded.dedup();
-        if let [only] = recorded[..] { Some(only) } else { None }
-    }
-
-    /// A table spells its types in full, so the members of the conforming type hide nothing.
-    fn witness_scope<'a>(&'a self, definition: &'a Definition, origin: Origin) -> Resolver<'a> {
-        Resolver { origin, declaration: None, ..Resolver::in_declaration(self, definition) }
-    }
 }

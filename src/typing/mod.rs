@@ -25,6 +25,7 @@ mod recursion;
 mod resolve;
 mod substitute;
 mod target;
+mod witnesses;
 
 pub use callee::{CallSignature, Slot};
 pub use context::{FunctionTypes, ModuleTypes};

@@ -132,3 +132,45 @@ fn interpolations_nest_without_limit() {
     let sil = format!("struct S {{\n func f(_: X = {literal})\n var i: Int\n}}");
     assert_eq!(fields(&sil, &plain(), "S").unwrap(), "i: Int");
 }
+
+/// Makes a text count as the compiler's output.
+const PRINTED: &str = "import SwiftShims\nclass C {}\n";
+
+const HOLDER: &str = "protocol P { associatedtype Index }
+    struct G<T> where T : P { @_hasStorage var a: T.Index { get set } }\n";
+
+fn table(head: &str, witness: &str) -> String {
+    format!("\nsil_witness_table hidden {head} module main {{\n  associated_type Index: {witness}\n}}\n")
+}
+
+#[test]
+fn the_table_of_a_superclass_beats_the_names_in_a_subclass() {
+    let subclasses = [
+        ("Sub", "class Sub : Base { enum Index { case x } }"),
+        ("Sub", "class Sub : Base { typealias Index = Int }"),
+        ("Sub<Int>", "class Sub<Index> : Base {}"),
+    ];
+    for (ty, subclass) in subclasses {
+        let sil = format!("{PRINTED}{HOLDER}class Base : P {{}}\n{subclass}");
+        assert_layouts(&sil, &plain(), &[(&format!("G<{ty}>"), "unknown")]);
+        assert_eq!(fields(&(sil + &table("Base: P", "C")), &plain(), &format!("G<{ty}>")).unwrap(), "a: C");
+    }
+}
+
+#[test]
+fn conformances_that_disagree_give_no_associated_type() {
+    let with = |head, witness| format!("{PRINTED}{HOLDER}{}", table(head, witness));
+    let expected = [("G<Range<Int>>", "unknown"), ("G<Array<C>>", "trivial")];
+    assert_layouts(&with("<Bound> Range<Bound>: P", "C"), &plain(), &expected);
+    assert_layouts(&with("<Bound> Range<Bound>: P", "Bound"), &plain(), &[("G<Range<Int>>", "trivial")]);
+    with_interface("extension Swift.Range : Lib.Q { public typealias Index = Lib.C }", |options| {
+        assert_layouts(&format!("import Lib\n{HOLDER}"), options, &[("G<Range<Int>>", "unknown")]);
+    });
+}
+
+#[test]
+fn a_parameter_is_no_witness_for_a_conformance_in_another_file() {
+    let sil = format!("{PRINTED}{HOLDER}struct S<Index> {{}}");
+    assert_layouts(&sil, &plain(), &[("G<S<Int>>", "unknown")]);
+    assert_layouts(&(sil + &table("<Index> S<Index>: P", "Index")), &plain(), &[("G<S<Int>>", "trivial")]);
+}

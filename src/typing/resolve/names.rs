@@ -136,11 +136,22 @@ impl Resolver<'_> {
 
     /// The type or typealias `name` that is declared inside `base`.
     pub fn nested_type(&mut self, base: Type, name: Symbol, args: &[Type]) -> Option<Type> {
+        self.nested_type_from(Origin::Own, base, name, args)
+    }
+
+    /// The same, leaving out the origins before `from`.
+    pub fn nested_type_from(
+        &mut self,
+        from: Origin,
+        base: Type,
+        name: Symbol,
+        args: &[Type],
+    ) -> Option<Type> {
         let path = Symbol::new(&format!("{}.{name}", path_of(base)?));
         let outer = base.as_nominal().map(|nominal| nominal.origin);
         let fits =
             |it: &Definition| accepts(it, args) && it.parent.as_ref().map(|parent| parent.origin) == outer;
-        let Entry::Found(definition) = self.types.module.find(Origin::Own, path, fits) else { return None };
+        let Entry::Found(definition) = self.types.module.find(from, path, fits) else { return None };
         self.instantiate(definition, Some(base), args.to_vec())
     }
 
