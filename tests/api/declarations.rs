@@ -174,3 +174,21 @@ fn a_parameter_is_no_witness_for_a_conformance_in_another_file() {
     assert_layouts(&sil, &plain(), &[("G<S<Int>>", "unknown")]);
     assert_layouts(&(sil + &table("<Index> S<Index>: P", "Index")), &plain(), &[("G<S<Int>>", "trivial")]);
 }
+
+#[test]
+fn an_interface_extends_types_under_their_modules() {
+    let interface = "import Other
+        @frozen public struct B<T> : ~Swift.Copyable where T : ~Copyable { public var t: T }
+        extension Lib.B : Swift.Copyable where T : Swift.Copyable {}
+        @frozen public struct S<Index> {}
+        extension Lib.S : Lib.Q { public typealias Index = Lib.C }
+        extension Lib.S { @frozen public struct Inner { public var i: Swift.Int } }
+        extension Other.S { @frozen public struct Foreign {} }";
+    let expected = [
+        ("B<Int>", "trivial"),
+        ("G<S<Int>>", "loadable"),
+        ("S<C>.Inner", "trivial"),
+        ("S<C>.Foreign", "unknown"),
+    ];
+    with_interface(interface, |options| assert_layouts(&format!("import Lib\n{HOLDER}"), options, &expected));
+}

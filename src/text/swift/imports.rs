@@ -5,7 +5,9 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use super::{parse_declarations, skip_literal};
+use super::index::parse_interface;
+use super::skip_literal;
+use crate::ir::types::Declarations;
 use crate::ir::{LazyDeclarations, Module, Symbol};
 use crate::text::read::{Chunk, Marks, read_one_with};
 use crate::text::{self, ReadOptions};
@@ -41,8 +43,8 @@ fn sorted_entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-fn lazy_declarations(swift: String) -> Arc<LazyDeclarations> {
-    Arc::new(LazyLock::new(Box::new(move || parse_declarations(&[&swift]))))
+fn lazy_declarations(read: impl FnOnce() -> Declarations + Send + 'static) -> Arc<LazyDeclarations> {
+    Arc::new(LazyLock::new(Box::new(read)))
 }
 
 fn read_text(path: &Path) -> String {
@@ -65,15 +67,16 @@ fn sil_file(path: &Path) -> ImportedFile {
         Some(ImportedFile::of(&module, is_resilient))
     };
     read_module(path, true).and_then(read).unwrap_or_else(|| ImportedFile {
-        declarations: lazy_declarations(String::new()),
+        declarations: lazy_declarations(Declarations::default),
         is_resilient: false,
         module_name: None,
     })
 }
 
 fn interface(path: &Path, name: Symbol) -> ImportedFile {
+    let text = active_lines(&read_text(path));
     ImportedFile {
-        declarations: lazy_declarations(active_lines(&read_text(path))),
+        declarations: lazy_declarations(move || parse_interface(text, name)),
         is_resilient: true,
         module_name: Some(name),
     }

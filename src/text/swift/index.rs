@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::declarations::{TYPE_KEYWORDS, conformance, decl_kind, distinct_decls, extension, method};
 use super::outline::{Item, Tokens, UNBALANCED, items};
@@ -39,6 +39,13 @@ pub fn parse_declarations(chunks: &[&str]) -> Declarations {
     Declarations::new(text, index.sources, index.imports, index.module_name, SYNTAX)
 }
 
+/// Indexes the active lines of the interface of `module`.
+pub(super) fn parse_interface(text: String, module: Symbol) -> Declarations {
+    let mut index = Index { interface_of: Some(module), ..Index::default() };
+    index.add_members(&text, 0..text.len(), "", 0);
+    Declarations::new(text, index.sources, index.imports, None, SYNTAX)
+}
+
 impl Default for Declarations {
     fn default() -> Self {
         parse_declarations(&[])
@@ -50,6 +57,39 @@ struct Index {
     sources: IndexMap<Box<str>, DeclSource, FxBuildHasher>,
     imports: Vec<Symbol>,
     module_name: Option<Symbol>,
+    /// The module whose interface the text is.
+    interface_of: Option<Symbol>,
+}
+
+/// What it takes to tell a module from a type in an interface, which writes `extension Module.Type`.
+struct Qualifiers {
+    own_module: Symbol,
+    imports: FxHashSet<String>,
+    own_types: FxHashSet<String>,
+}
+
+impl Qualifiers {
+    fn new(own_module: Symbol, text: &str, items: &[Item<'_>]) -> Self {
+        let names = |is_wanted: fn(&str) -> bool| {
+            let wanted = items.iter().filter(|item| is_wanted(item.keyword));
+            wanted.map(|item| leading_path(text, item.head.clone())).collect()
+        };
+        Self {
+            own_module,
+            imports: names(|it| it == "import"),
+            own_types: names(|it| decl_kind(it).is_some()),
+        }
+    }
+
+    /// `path` without its module, unless that would make another module's type pass for this one's.
+    fn strip<'a>(&self, path: &'a str) -> Option<&'a str> {
+        let (module, rest) = path.split_once('.')?;
+        let is_foreign = || {
+            let outermost = rest.split_once('.').map_or(rest, |(first, _)| first);
+            self.imports.contains(module) && !self.own_types.contains(outermost)
+        };
+        (self.own_module == module || is_foreign()).then_some(rest)
+    }
 }
 
 impl Index {
@@ -61,6 +101,7 @@ impl Index {
         let items = items(text, range);
         let aliases: FxHashMap<_, _> =
             items.iter().filter(|_| depth == 0).filter_map(|item| alias(text, item)).collect();
+        let qualifiers = self.interface_of.filter(|_| depth == 0).map(|it| Qualifiers::new(it, text, &items));
         // Any declaration before a stray bracket may have been cut at the wrong place.
         let first_trusted = items.iter().rposition(|item| item.keyword == UNBALANCED).unwrap_or(0);
         for (position, item) in items.into_iter().enumerate() {
@@ -69,6 +110,11 @@ impl Index {
                 continue;
             }
             let mut name = leading_path(text, item.head.clone());
+            if item.keyword == "extension"
+                && let Some(bare) = qualifiers.as_ref().and_then(|it| it.strip(&name))
+            {
+                name = bare.to_owned();
+            }
             if let Some(aliased) = aliases.get(&name).filter(|_| item.keyword == "extension") {
                 name.clone_from(aliased);
             }
