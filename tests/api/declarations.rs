@@ -192,3 +192,12 @@ fn an_interface_extends_types_under_their_modules() {
     ];
     with_interface(interface, |options| assert_layouts(&format!("import Lib\n{HOLDER}"), options, &expected));
 }
+
+#[test]
+fn a_property_of_opaque_type_is_unknown() {
+    for ty in ["some Equatable", "[some Equatable]", "(some Equatable)?"] {
+        let sil = format!("struct S {{ var x: {ty} = 1 }}");
+        assert_eq!(fields(&sil, &plain(), "S"), None, "{ty}");
+        assert_layouts(&sil, &plain(), &[("S", "unknown")]);
+    }
+}

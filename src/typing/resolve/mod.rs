@@ -114,6 +114,8 @@ impl<'a> Resolver<'a> {
     fn attributed(&mut self, attribute: Symbol, base: Type, position: Position) -> Option<Type> {
         let repr = match attribute.as_str() {
             "any" => return self.existential(base),
+            // Instructions use the underlying type, which the declaration does not name.
+            "some" => return None,
             // A specialized function may mention a pack that it no longer declares.
             "each" => {
                 return self
