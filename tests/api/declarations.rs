@@ -201,3 +201,16 @@ fn a_property_of_opaque_type_is_unknown() {
         assert_layouts(&sil, &plain(), &[("S", "unknown")]);
     }
 }
+
+#[test]
+fn a_nested_type_has_the_requirements_of_its_extension() {
+    let sil = "class C {}\nstruct G<T> {}
+        extension G where T : AnyObject { struct Bound { var f: () -> T; struct Inner { var f: () -> T } } }
+        extension G { struct Free { var f: () -> T } }";
+    let bound =
+        "f: @callee_guaranteed @substituted <τ_0_0 where τ_0_0 : AnyObject> () -> @owned τ_0_0 for <C>";
+    assert_eq!(fields(sil, &plain(), "G<C>.Bound").unwrap(), bound);
+    assert_eq!(fields(sil, &plain(), "G<C>.Bound.Inner").unwrap(), bound);
+    let free = "f: @callee_guaranteed @substituted <τ_0_0> () -> @out τ_0_0 for <C>";
+    assert_eq!(fields(sil, &plain(), "G<C>.Free").unwrap(), free);
+}

@@ -76,7 +76,7 @@ pub struct TypeDecl {
     /// Its modifiers.
     pub modifiers: Modifiers,
     /// Its own generic parameters, or a protocol's primary associated types, and its requirements. A
-    /// protocol's include those of its associated types.
+    /// protocol's include those of its associated types, and a nested type's those of its extension.
     pub signature: Signature,
     /// What follows the colon.
     pub inherits: Vec<Type>,
@@ -121,6 +121,8 @@ pub struct Conformance {
 pub struct DeclSource {
     /// Where the declarations of the name are.
     pub decls: Vec<Range<usize>>,
+    /// Where the heads of the constrained extensions that declare it are.
+    pub enclosing: Vec<Range<usize>>,
     /// Where the heads of its extensions are.
     pub extensions: Vec<Range<usize>>,
     /// Where its witness tables are.
@@ -197,7 +199,20 @@ impl Declarations {
     /// The distinct declarations of a name such as `Outer.Inner`, with `None` for one that can't be read.
     pub fn decls(&self, path: &str) -> &[Option<TypeDecl>] {
         let Some(source) = self.index.get(path) else { return &[] };
-        source.read_decls.get_or_init(|| (self.syntax.decls)(&self.texts(&source.decls).collect::<Vec<_>>()))
+        source.read_decls.get_or_init(|| {
+            let decls = (self.syntax.decls)(&self.texts(&source.decls).collect::<Vec<_>>());
+            decls.into_iter().map(|decl| self.with_enclosing_requirements(decl?, source)).collect()
+        })
+    }
+
+    /// Adds the requirements of the extension that a type is declared in.
+    fn with_enclosing_requirements(&self, mut decl: TypeDecl, source: &DeclSource) -> Option<TypeDecl> {
+        let mut heads = self.texts(&source.enclosing);
+        if let Some(head) = heads.next() {
+            let extension = (self.syntax.extension)(head).filter(|_| heads.all(|other| other == head))?;
+            decl.signature.requirements.extend(extension.requirements);
+        }
+        Some(decl)
     }
 
     /// The modifiers and type of the one method of this name, if it is spelled as the compiler would print it.
@@ -225,9 +240,9 @@ impl Declarations {
     }
 
     /// All the text about a name. Two files for which it is equal say the same of that name.
-    pub(crate) fn wording(&self, path: &str) -> Option<([Vec<&str>; 3], bool)> {
+    pub(crate) fn wording(&self, path: &str) -> Option<([Vec<&str>; 4], bool)> {
         let source = self.index.get(path)?;
-        let parts = [&source.decls, &source.extensions, &source.tables];
+        let parts = [&source.decls, &source.enclosing, &source.extensions, &source.tables];
         Some((parts.map(|ranges| self.texts(ranges).collect()), source.has_deinit_table))
     }
 

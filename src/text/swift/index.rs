@@ -32,7 +32,7 @@ pub fn parse_declarations(chunks: &[&str]) -> Declarations {
         chunks.iter().partition(|chunk| chunk.trim_start().starts_with("sil_"));
     let mut text = swift.join("\n");
     let mut index = Index::default();
-    index.add_members(&text, 0..text.len(), "", 0);
+    index.add_members(&text, 0..text.len(), &Parent::default());
     for table in tables {
         index.add_table(&mut text, table.trim_start());
     }
@@ -42,7 +42,7 @@ pub fn parse_declarations(chunks: &[&str]) -> Declarations {
 /// Indexes the active lines of the interface of `module`.
 pub(super) fn parse_interface(text: String, module: Symbol) -> Declarations {
     let mut index = Index { interface_of: Some(module), ..Index::default() };
-    index.add_members(&text, 0..text.len(), "", 0);
+    index.add_members(&text, 0..text.len(), &Parent::default());
     Declarations::new(text, index.sources, index.imports, None, SYNTAX)
 }
 
@@ -59,6 +59,15 @@ struct Index {
     module_name: Option<Symbol>,
     /// The module whose interface the text is.
     interface_of: Option<Symbol>,
+}
+
+/// The type or extension whose members are being indexed; by default, the file.
+#[derive(Default)]
+struct Parent<'a> {
+    path: &'a str,
+    depth: usize,
+    /// The head, if it is that of an extension with requirements.
+    constrained_by: Option<Range<usize>>,
 }
 
 /// What it takes to tell a module from a type in an interface, which writes `extension Module.Type`.
@@ -97,7 +106,8 @@ impl Index {
         self.sources.entry(path.into()).or_default()
     }
 
-    fn add_members(&mut self, text: &str, range: Range<usize>, parent: &str, depth: usize) {
+    fn add_members(&mut self, text: &str, range: Range<usize>, parent: &Parent<'_>) {
+        let depth = parent.depth;
         let items = items(text, range);
         let aliases: FxHashMap<_, _> =
             items.iter().filter(|_| depth == 0).filter_map(|item| alias(text, item)).collect();
@@ -122,18 +132,26 @@ impl Index {
                 self.imports.push(name.as_str().into());
                 continue;
             }
-            let path = if parent.is_empty() { name } else { format!("{parent}.{name}") };
+            let path = if parent.path.is_empty() { name } else { format!("{}.{name}", parent.path) };
             if declares {
                 let readable = if position < first_trusted { 0..0 } else { item.modifiers.start..item.end };
-                self.source(&path).decls.push(readable);
+                let source = self.source(&path);
+                source.decls.push(readable);
+                // An alias has no layout, and extensions with different requirements may repeat it.
+                source
+                    .enclosing
+                    .extend(parent.constrained_by.clone().filter(|_| item.keyword != "typealias"));
             } else if text[item.head.clone()].contains(':') {
-                self.source(&path).extensions.push(item.head);
+                self.source(&path).extensions.push(item.head.clone());
             }
             if let Some(body) = item
                 .body
                 .filter(|body| depth < MAX_DECLARATION_DEPTH && may_declare_types(&text[body.clone()]))
             {
-                self.add_members(text, body, &path, depth + 1);
+                let is_constrained =
+                    !declares && Tokens::new(text, item.head.clone()).any(|(_, token)| token == "where");
+                let constrained_by = is_constrained.then_some(item.head);
+                self.add_members(text, body, &Parent { path: &path, depth: depth + 1, constrained_by });
             }
         }
     }
