@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ModuleTypes;
-use super::catalog::Entry;
+use super::catalog::{Entry, arity};
 use super::generics::is_inverse_of;
 use super::recursion::acyclic;
 use super::resolve::Resolver;
@@ -28,6 +28,7 @@ pub(super) struct Definition {
     /// Whether other modules are kept from knowing its layout; for the module's own, under library evolution.
     pub is_resilient: bool,
     signature: OnceLock<Type>,
+    ambiguous_params: OnceLock<FxHashSet<Symbol>>,
     /// The position of each field or case.
     positions: OnceLock<FxHashMap<Symbol, usize>>,
 }
@@ -92,6 +93,7 @@ impl Definition {
             self_type,
             is_resilient,
             signature: OnceLock::new(),
+            ambiguous_params: OnceLock::new(),
             positions: OnceLock::new(),
         })
     }
@@ -125,6 +127,28 @@ impl Definition {
     /// The innermost generic parameter of this name.
     pub fn parameter_named(&self, name: Symbol) -> Option<Type> {
         Some(self.params.iter().rfind(|(param, _)| *param == name)?.1)
+    }
+
+    /// Whether the parsed type of a member has a name that may or may not mean a generic parameter. The
+    /// compiler prints an outer parameter or a top-level type by its bare name even where a parameter hides it.
+    pub fn is_ambiguous(&self, module: &ModuleTypes, parsed: Type) -> bool {
+        let ambiguous = self.ambiguous_params.get_or_init(|| {
+            let mut seen = FxHashSet::default();
+            // A generic type is told apart by its arguments.
+            let prints_bare = |it: &TypeDecl| it.kind == DeclKind::Protocol || arity(it) == 0;
+            let hides =
+                |name: &Symbol| !seen.insert(*name) || module.declared(self.origin, name).any(prints_bare);
+            let names = self.params.iter().map(|(name, _)| *name);
+            names.filter(hides).filter(|_| module.is_printed_by_compiler(self)).collect()
+        });
+        let mut pending = Vec::from_iter((!ambiguous.is_empty()).then_some(parsed));
+        while let Some(ty) = pending.pop() {
+            match ty.kind() {
+                TypeKind::Named { parent: None, name, .. } if ambiguous.contains(name) => return true,
+                kind => kind.for_each_child(&mut |child, _| pending.push(child)),
+            }
+        }
+        false
     }
 
     /// Its own generic parameters.
@@ -164,6 +188,10 @@ impl Definition {
             requirements.extend(inherits.map(|inherited| Requirement::Conforms(protocol_self(), inherited)));
         }
         for scope in self.ancestors() {
+            // An inner parameter may hide the one that an outer requirement means.
+            if !std::ptr::eq(scope, self) {
+                resolver = Resolver::in_declaration(module, scope);
+            }
             let own = scope.decl.signature.requirements.iter();
             requirements.extend(own.filter_map(|requirement| resolver.requirement(*requirement)));
         }

@@ -88,6 +88,9 @@ impl ModuleTypes {
 
     fn declared_member(&self, definition: &Definition, parsed: Type) -> Option<Type> {
         *self.declared_members.get_or((definition.self_type, parsed), || {
+            if definition.is_ambiguous(self, parsed) {
+                return None;
+            }
             let resolved = Resolver::in_declaration(self, definition).formal(parsed)?;
             self.within(definition).reduce_inside(resolved)
         })

@@ -214,3 +214,25 @@ fn a_nested_type_has_the_requirements_of_its_extension() {
     let free = "f: @callee_guaranteed @substituted <τ_0_0> () -> @out τ_0_0 for <C>";
     assert_eq!(fields(sil, &plain(), "G<C>.Free").unwrap(), free);
 }
+
+#[test]
+fn a_printed_name_that_a_parameter_may_hide_is_unknown() {
+    let sil = format!(
+        "{PRINTED}struct Value {{ @_hasStorage var c: C {{ get set }} }}
+        struct Hides<Value> {{ @_hasStorage var x: Value? {{ get set }} }}
+        struct Unused<Value> {{ @_hasStorage var x: Int {{ get set }} }}
+        struct Outer<T> {{ struct Inner<T> {{ @_hasStorage var t: T {{ get set }} }} }}
+        struct Library<Duration> {{ @_hasStorage var x: Duration {{ get set }} }}
+        struct Applied<Array> {{ @_hasStorage var x: Array<Int> {{ get set }} }}"
+    );
+    let expected = [
+        ("Hides<Int>", "unknown"),
+        ("Unused<C>", "trivial"),
+        ("Outer<C>.Inner<Int>", "unknown"),
+        ("Library<C>", "loadable"),
+        ("Applied<Int>", "loadable"),
+    ];
+    assert_layouts(&sil, &plain(), &expected);
+    let written = "class Value {}\nstruct Hides<Value> { var x: Value }";
+    assert_layouts(written, &plain(), &[("Hides<Int>", "trivial")]);
+}

@@ -56,7 +56,8 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn resolve(&mut self, parsed: Type, position: Position) -> Option<Type> {
-        if let TypeKind::Named { parent: None, name, .. } = parsed.kind()
+        if let TypeKind::Named { parent: None, name, args } = parsed.kind()
+            && args.is_empty()
             && let Some((_, param)) = self.bindings.iter().rfind(|(bound, _)| bound == name)
         {
             return Some(*param);
@@ -158,6 +159,12 @@ impl<'a> Resolver<'a> {
     /// What follows `any`.
     fn existential(&mut self, parsed: Type) -> Option<Type> {
         Some(match parsed.kind() {
+            // A parameter called `Error` hides the protocol in `any Error`.
+            TypeKind::Named { name, parent: None, .. }
+                if self.declaration.is_some_and(|it| it.parameter_named(*name).is_some()) =>
+            {
+                return None;
+            }
             TypeKind::Metatype { instance, .. } => TypeKind::ExistentialMetatype {
                 repr: None,
                 instance: nested(|| self.existential(*instance))?,

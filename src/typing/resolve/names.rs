@@ -57,7 +57,7 @@ impl Resolver<'_> {
     }
 
     fn unqualified(&mut self, name: Symbol, args: Vec<Type>) -> Option<Type> {
-        if let Some((_, param)) = self.bindings.iter().rfind(|(bound, _)| *bound == name) {
+        if let Some((_, param)) = self.bindings.iter().rfind(|(bound, _)| *bound == name && args.is_empty()) {
             return Some(*param);
         }
         // The compiler prints nested types in full, so there a bare name means the top-level type.
