@@ -28,6 +28,12 @@ pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
     quoted.or_else(|| reference.rsplit_once('.'))
 }
 
+/// Whether a member of this name can be referred to only in backticks.
+pub(super) fn needs_backticks(name: &str) -> bool {
+    matches!(name, "init" | "deinit" | "subscript")
+        || name.bytes().any(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"_$".contains(&byte))
+}
+
 /// What some of the functions show. The highest value of a fact wins, so that the order does not matter.
 #[derive(Default)]
 struct Sample {
@@ -49,13 +55,19 @@ struct Members {
     arities: FxHashMap<String, SmallVec<usize, 2>>,
     /// The names of types that are declared inside functions.
     local_types: FxHashSet<&'static str>,
+    /// The references that lack the backticks that they need, as the compiler prints them.
+    unescaped: FxHashSet<Symbol>,
 }
 
 impl Members {
     fn new(forms: &FxHashSet<Form>) -> Self {
         let mut members = Self::default();
         let references: FxHashSet<Symbol> = forms.iter().flat_map(|form| form.decls()).collect();
-        for (path, name) in references.into_iter().filter_map(|it| split_reference(it.as_str())) {
+        for reference in references {
+            let Some((path, name)) = split_reference(reference.as_str()) else { continue };
+            if reference.ends_with(name) && needs_backticks(name) {
+                members.unescaped.insert(reference);
+            }
             match path.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
                 // A local type is spelled `<abstract function>Name`.
                 Some((_, local)) => members.local_types.extend(local.split('.').next()),
@@ -191,6 +203,11 @@ impl Evidence {
     /// The members of the type `path` that instructions name, in no particular order.
     pub fn members(&self, path: &str) -> impl Iterator<Item = &'static str> {
         self.samples.iter().filter_map(move |sample| sample.members.names.get(path)).flatten().copied()
+    }
+
+    /// Whether instructions have this reference, though it needs backticks.
+    pub fn has_unescaped(&self, reference: Symbol) -> bool {
+        self.samples.iter().any(|sample| sample.members.unescaped.contains(&reference))
     }
 
     /// The numbers of fields that instructions give the struct `path`, in no particular order.

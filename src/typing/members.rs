@@ -2,6 +2,7 @@
 
 use super::context::Environment;
 use super::definition::Definition;
+use super::evidence::needs_backticks;
 use super::recursion::acyclic;
 use super::resolve::Resolver;
 use super::substitute::bind;
@@ -96,6 +97,16 @@ impl ModuleTypes {
         })
     }
 
+    /// How instructions name a field. The file's own spelling comes first, as passes compare spellings.
+    fn field_reference(&self, definition: &Definition, name: Symbol) -> Symbol {
+        let bare = Symbol::new(&format!("{}.{name}", definition.path));
+        if needs_backticks(&name) && !self.evidence.has_unescaped(bare) {
+            Symbol::new(&format!("{}.`{name}`", definition.path))
+        } else {
+            bare
+        }
+    }
+
     /// The view from inside a declaration.
     fn within(&self, definition: &Definition) -> FunctionTypes<'_> {
         let generics = (!definition.params.is_empty()).then(|| definition.signature(self));
@@ -146,7 +157,7 @@ impl<'a> FunctionTypes<'a> {
         field: &FieldDecl,
     ) -> Option<Field> {
         let ty = self.member_type(owner, definition, self.module.declared_field(definition, field)?)?;
-        let reference = Some(Symbol::new(&format!("{}.{}", definition.path, field.name)));
+        let reference = Some(self.module.field_reference(definition, field.name));
         Some(Field { name: field.name, index, ty, is_let: field.is_let, reference })
     }
 

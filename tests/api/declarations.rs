@@ -236,3 +236,21 @@ fn a_printed_name_that_a_parameter_may_hide_is_unknown() {
     let written = "class Value {}\nstruct Hides<Value> { var x: Value }";
     assert_layouts(written, &plain(), &[("Hides<Int>", "trivial")]);
 }
+
+#[test]
+fn a_field_named_like_a_special_member_is_referred_to_in_backticks() {
+    let declaration = "struct S { var `init`, `deinit`, `subscript`, `a b`, `static`: Int }";
+    let references = |sil: &str| {
+        ask(sil, &plain(), "S", |types, ty| {
+            let fields = types.fields(ty).unwrap().iter();
+            fields.map(|it| it.reference.unwrap().to_string()).collect::<Vec<_>>().join(" ")
+        })
+    };
+    assert_eq!(references(declaration), "S.`init` S.`deinit` S.`subscript` S.`a b` S.static");
+    let printed = "sil @f : $@convention(thin) (S) -> Int {
+        bb0(%0 : $S):
+          %1 = struct_extract %0 : $S, #S.init
+          return %1 : $Int
+        }";
+    assert!(references(&format!("{declaration}\n{printed}")).starts_with("S.init S.`deinit`"));
+}
