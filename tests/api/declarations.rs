@@ -254,3 +254,13 @@ fn a_field_named_like_a_special_member_is_referred_to_in_backticks() {
         }";
     assert!(references(&format!("{declaration}\n{printed}")).starts_with("S.init S.`deinit`"));
 }
+
+#[test]
+fn a_name_is_unknown_if_a_type_and_its_module_both_have_it() {
+    let interface = "@frozen public struct Lib { @frozen public struct V { public var i: Swift.Int } }
+        @frozen public struct V { public var c: Lib.C }
+        @frozen public struct S { public var v: Lib.V }";
+    with_interface(interface, |options| {
+        assert_layouts("import Lib", options, &[("S", "unknown"), ("V", "loadable")]);
+    });
+}

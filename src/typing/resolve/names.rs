@@ -32,15 +32,22 @@ impl Resolver<'_> {
             }
             _ => self.formal(parent)?,
         };
-        // A type may have the name of its module, so the module is tried only after the type.
+        let (types, from) = (self.types.module, self.origin);
+        let as_module = || match *parent.kind() {
+            TypeKind::Named { parent: None, name, .. } => Some((name, types.module_origin(name, from)?)),
+            _ => None,
+        };
+        // A type may have the name of its module. SIL then means the type, and an interface the module.
         if let Some(member) = self.member(base, name, &args) {
-            return Some(member);
+            let is_top_level_too =
+                |(_, origin)| !matches!(types.find(origin, name, |it| accepts(it, &args)), Entry::Absent);
+            return (from != Origin::Imported || !as_module().is_some_and(is_top_level_too))
+                .then_some(member);
         }
-        if let TypeKind::Named { parent: None, name: module, .. } = parent.kind()
-            && let Some(origin) = self.types.module.module_origin(*module, self.origin)
+        if let Some((module, origin)) = as_module()
             && let found = self.top_level(origin, name, args.clone())?
             && (self.declaration.is_some()
-                || *module == "Swift"
+                || module == "Swift"
                 || !matches!(found.kind(), TypeKind::Named { .. }))
         {
             return Some(found);
