@@ -15,6 +15,8 @@ const MAX_WHOLES: usize = 16;
 #[derive(Default)]
 pub struct Emptied {
     slots: FxHashSet<Value>,
+    /// The slots that get a value without being seen to get its reference.
+    borrowers: FxHashSet<Value>,
     properties: FxHashSet<Symbol>,
     calls_deinit: bool,
 }
@@ -27,12 +29,17 @@ impl Emptied {
         timeline.insts().for_each(|(_, inst)| emptied.visit(round.survey, inst));
         // A load takes its value if that is given up without having been retained.
         for loss in round.unmatched().filter(|event| !event.change.is_gain()) {
+            if let Some(Inst::Store { dest, .. }) = timeline.inst(loss.moment).map(|inst| function.view(inst))
+                && let Storage::Stack(slot) = Storage::of(function, dest)
+            {
+                emptied.borrowers.insert(slot);
+            }
             let wholes = std::iter::successors(Some(loss.root), |&part| identity.whole(part));
             let source = wholes.take(MAX_WHOLES).last().and_then(|whole| function.defining_inst(whole));
             if let Some(Inst::Load { address, .. }) = source.map(|inst| function.view(inst)) {
                 match Storage::of(function, address) {
                     // The reference may instead have been gained under another name.
-                    Storage::Stack(_) if round.has_retained_relatives(loss.root) => {}
+                    Storage::Stack(_) if round.is_family_retained(loss.root) => {}
                     storage => emptied.add(storage),
                 }
             }
@@ -84,8 +91,13 @@ pub fn slot_changes(survey: &Survey, emptied: &Emptied, slot: Value) -> Option<M
     let shows_ownership = |access: &Access| {
         access.kind == AccessKind::Modify && function.opcode(access.inst) != Opcode::UncheckedTakeEnumDataAddr
     };
+    // What shows that a slot owns one of its values says nothing of another.
+    let fills = |access: &&Access| {
+        (access.kind == AccessKind::Store || shows_ownership(access)) && !access.is_trivial(function, facts)
+    };
     let is_owner = match argument_convention(function, facts, slot) {
         Some(convention) => matches!(convention, Convention::In | Convention::Inout),
+        None if emptied.borrowers.contains(&slot) && accesses.iter().filter(fills).nth(1).is_some() => false,
         None => emptied.slots.contains(&slot) || accesses.iter().any(shows_ownership),
     };
     let is_change = |access: &&Access| {

@@ -1,97 +1,119 @@
-//! Roots that share references: an aggregate, its fields, and whatever is built from those.
+//! Roots that share references: an aggregate and its parts, a cast and its source, a block argument and its values.
 //!
 //! A reference can be gained under one of these names and given up under another. A pair that is open meanwhile
-//! seems to hold one, but that is spent until a retain under another name makes up for it.
+//! seems to hold one, but that is spent until a later retain makes up for it.
 
 use std::ops::Range;
 
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::events::Event;
-use super::marks::first_that;
+use super::marks::{Marks, first_that};
 use super::survey::Survey;
-use super::timeline::Moment;
+use super::timeline::{Moment, Timeline};
 use crate::analysis::refcount::is_trivial;
-use crate::ir::{Opcode, Value};
+use crate::ir::{Function, Opcode, Value};
 
 /// A family, by the index of one of its roots.
-pub(super) type Family = u32;
+type Family = u32;
 
 /// The families of a function.
 pub(super) struct Families {
     members: UnionFind<Family>,
-    retains: FxHashMap<Family, Retains>,
+    /// The retains of each family that has several roots.
+    retains: FxHashMap<Family, Marks>,
 }
 
-/// The retains of one family.
-struct Retains {
-    in_order: Vec<Event>,
-    /// Their root, if they all have the same.
-    only_root: Option<Value>,
+/// For each family, the moment from which one of its roots may have given up a reference that it did not gain.
+pub(super) struct Debts(FxHashMap<Family, Moment>);
+
+/// Shows `relate` each value that may get references from another, with that other.
+fn for_each_transfer(function: &Function, mut relate: impl FnMut(Value, Value)) {
+    use Opcode::*;
+    let aggregates = [Struct, StructExtract, Tuple, TupleExtract, Enum, UncheckedEnumData, SelectEnum];
+    let casts = [UncheckedBitwiseCast, UncheckedValueCast, UnconditionalCheckedCast];
+    let passes_on = |opcode| {
+        aggregates.contains(&opcode)
+            || casts.contains(&opcode)
+            || matches!(opcode, SwitchEnum | CheckedCastBr)
+    };
+    for inst in function.unordered_insts_where(passes_on) {
+        let arguments = function.targets(inst).iter().flat_map(|&target| function.argument_values(target));
+        for result in function.results(inst).iter().copied().chain(arguments) {
+            function.operands(inst).iter().for_each(|&source| relate(result, source));
+        }
+    }
+    for operand in function.unordered_insts_of([Br, CondBr]).flat_map(|inst| function.operand_uses(inst)) {
+        function
+            .receiving_argument(operand)
+            .into_iter()
+            .for_each(|to| relate(to, function.used_value(operand)));
+    }
 }
 
 impl Families {
     pub fn new(survey: &Survey) -> Self {
-        use Opcode::{Struct, StructExtract, Tuple, TupleExtract};
         let Survey { function, facts, identity, .. } = survey;
-        let mut members = UnionFind::new(function.value_capacity());
-        let counted = |value: &&Value| !is_trivial(function, facts, **value);
-        let index = |&value: &Value| identity.root(value).index() as Family;
-        for inst in function.unordered_insts_of([Struct, StructExtract, Tuple, TupleExtract]) {
-            for result in function.results(inst).iter().filter(counted) {
-                function
-                    .operands(inst)
-                    .iter()
-                    .filter(counted)
-                    .for_each(|it| _ = members.union(index(result), index(it)));
+        let (mut members, mut joined) = (UnionFind::new(function.value_capacity()), Vec::new());
+        let index = |value| identity.root(value).index() as Family;
+        for_each_transfer(function, |result, source| {
+            let is_counted = |value| !is_trivial(function, facts, value);
+            if is_counted(result) && is_counted(source) && members.union(index(result), index(source)) {
+                joined.push(index(result));
+            }
+        });
+        let shared: FxHashSet<Family> = joined.into_iter().map(|root| members.find_mut(root)).collect();
+        let mut retains = FxHashMap::<_, Vec<Moment>>::default();
+        for retain in survey.retained_roots().flatten().filter(|event| event.change.is_retain()) {
+            if let Some(&family) = shared.get(&members.find_mut(index(retain.root))) {
+                retains.entry(family).or_default().push(retain.moment);
             }
         }
-        let mut retains = FxHashMap::default();
-        for retain in survey.retained_roots().flatten().filter(|event| event.change.is_retain()) {
-            let new = || Retains { in_order: Vec::new(), only_root: Some(retain.root) };
-            let known = retains.entry(members.find_mut(index(&retain.root))).or_insert_with(new);
-            known.in_order.push(retain);
-            known.only_root = known.only_root.filter(|root| *root == retain.root);
-        }
-        retains.values_mut().for_each(|all| all.in_order.sort_by_key(|event| event.moment));
-        Self { members, retains }
+        let retains = retains.into_iter().map(|(family, moments)| (family, Marks::from_iter(moments)));
+        Self { members, retains: retains.collect() }
     }
 
-    pub fn of(&self, root: Value) -> Family {
+    fn of(&self, root: Value) -> Family {
         self.members.find(root.index() as Family)
     }
 
-    /// Whether another root of a root's family is retained anywhere.
-    pub fn has_relatives(&self, root: Value) -> bool {
-        self.retains.get(&self.of(root)).is_some_and(|retains| retains.only_root != Some(root))
+    /// The first retain in a range of a root or of its relatives; `None` if it has no relatives.
+    pub fn first_retain(&self, survey: &Survey, span: Range<Moment>, root: Value) -> Option<Moment> {
+        let retains = self.retains.get(&self.of(root))?;
+        first_that(span, |rest| retains.first(rest), |moment| !survey.is_erased(moment))
     }
+}
 
-    /// The first retain in a range that may be of another root in the family of `root`.
-    pub fn first_relative_retain(&self, survey: &Survey, span: Range<Moment>, root: Value) -> Option<Moment> {
-        let retains = &self.retains.get(&self.of(root))?.in_order;
-        let from = |start: Moment| retains.get(retains.partition_point(|event| event.moment < start));
-        let first = |rest: Range<Moment>| Some(from(rest.start)?.moment).filter(|&moment| moment < rest.end);
-        let matters = |moment| !survey.is_erased(moment) && from(moment).is_some_and(|it| it.root != root);
-        first_that(span, first, matters)
-    }
-
-    /// For each family, the moment from which it may have given up a reference that it did not gain under that name.
-    pub fn debts(
-        &self,
-        survey: &Survey,
-        stray_losses: impl Iterator<Item = Event>,
-    ) -> FxHashMap<Family, Moment> {
-        let (timeline, mut debts) = (&survey.timeline, FxHashMap::default());
-        for loss in stray_losses {
-            let start = match timeline.loops.around(loss.block).last() {
-                _ if !timeline.loops.is_reducible() => 0,
-                Some(outermost) => timeline.loop_span(outermost).start,
-                None => loss.moment,
-            };
-            let earliest = debts.entry(self.of(loss.root)).or_insert(start);
-            *earliest = start.min(*earliest);
+impl Debts {
+    pub fn new(survey: &Survey, stray_losses: impl Iterator<Item = Event>) -> Self {
+        let (loops, mut earliest) = (outermost_loops(&survey.timeline), FxHashMap::default());
+        for Event { root, moment, .. } in stray_losses {
+            let around = loops.get(loops.partition_point(|span| span.end <= moment));
+            let start = around.map_or(moment, |span| span.start.min(moment));
+            let known = earliest.entry(survey.families().of(root)).or_insert(start);
+            *known = start.min(*known);
         }
-        debts
+        Self(earliest)
     }
+
+    /// The moment from which the family of `root` may be in debt. The root's own debt counts too: a retain that
+    /// pays it adds nothing, and leaves the reference with a relative.
+    pub fn start(&self, survey: &Survey, root: Value) -> Option<Moment> {
+        self.0.get(&survey.families().of(root)).copied()
+    }
+}
+
+/// The ranges in which a later moment can run before an earlier one, in order.
+fn outermost_loops(timeline: &Timeline) -> Vec<Range<Moment>> {
+    if !timeline.loops.is_reducible() {
+        return Vec::from_iter(std::iter::once(0..Moment::MAX));
+    }
+    let mut spans: Vec<Range<Moment>> = Vec::new();
+    for &block in timeline.loops.order() {
+        if spans.last().is_none_or(|last| last.end <= timeline.block_span(block).start) {
+            spans.extend(timeline.loops.around(block).last().map(|outermost| timeline.loop_span(outermost)));
+        }
+    }
+    spans
 }

@@ -4,10 +4,10 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::events::{Change, Event};
-use super::families::Family;
+use super::families::Debts;
 use super::handovers;
 use super::marks::Marks;
 use super::matching::{Matching, match_events};
@@ -44,7 +44,7 @@ pub struct Round<'r, 'a> {
     stray_retains: Marks,
     stray_losses: OnceCell<Marks>,
     handovers: OnceCell<Marks>,
-    debts: OnceCell<FxHashMap<Family, Moment>>,
+    debts: OnceCell<Debts>,
 }
 
 impl<'r, 'a> Round<'r, 'a> {
@@ -140,28 +140,29 @@ impl<'r, 'a> Round<'r, 'a> {
             && !self.may_be_spent(pair)
     }
 
-    /// Whether a pair's reference may be given up under the name of a relative, and made good under another.
+    /// Whether a pair's reference may be given up under the name of a relative, and made good later.
     fn may_be_spent(&self, pair: &Pair) -> bool {
         let repayment = |span| self.first_repayment(span, pair.root());
         let decrement = |segment: &Segment| self.survey.first_decrement(segment.span.clone(), pair.root());
         pair.find(repayment).is_some() && pair.find_sequence(decrement, repayment).is_some()
     }
 
-    /// Whether a whole or a part of a root is retained anywhere.
-    pub fn has_retained_relatives(&self, root: Value) -> bool {
-        self.survey.families().has_relatives(root)
+    /// Whether a root has relatives, and it or one of those is retained anywhere.
+    pub fn is_family_retained(&self, root: Value) -> bool {
+        self.survey.families().first_retain(self.survey, 0..Moment::MAX, root).is_some()
     }
 
     /// The first retain in a range that may make up for a reference of `root` that a relative has given up.
     pub fn first_repayment(&self, span: Range<Moment>, root: Value) -> Option<Moment> {
-        let (survey, families) = (self.survey, self.survey.families());
-        let retain = |span| families.first_relative_retain(survey, span, root);
-        families.has_relatives(root).then(|| retain(span.clone()))??;
+        let survey = self.survey;
+        let retain = |span| survey.families().first_retain(survey, span, root);
+        // Finding the debts takes a round of its own, so that waits until there is a retain.
+        let first = retain(span.clone())?;
         let debts = self.debts.get_or_init(|| {
             let whole = Round::new(survey, View::Ownership, true);
-            families.debts(survey, whole.unmatched().filter(|event| !event.change.is_gain()).copied())
+            Debts::new(survey, whole.unmatched().filter(|event| !event.change.is_gain()).copied())
         });
-        retain(span.start.max(*debts.get(&families.of(root))?)..span.end)
+        retain(first.max(debts.start(survey, root)?)..span.end)
     }
 
     /// An instruction in the chosen segments that may release a pair's root, with a use that can follow it.

@@ -20,9 +20,13 @@ pub(super) fn is_call_or_its_end(function: &Function, inst: InstId) -> bool {
 /// Whether a function may do more than clean up and leave, after its last use of a parameter.
 pub(super) fn goes_on(function: &Function, facts: &Facts, parameter: Value, uses: &Uses) -> bool {
     let users = uses.reference_changes.iter().map(|&(user, _)| user);
-    let range = LiveRange::from_value(function, &facts.get::<Cfg>(function), parameter, users.clone());
-    let is_last = |&user: &InstId| range.as_ref().is_none_or(|range| !range.is_live_after(function, user));
     let releases = uses.reference_changes.iter().filter(|&&(_, change)| change < 0).map(|&(user, _)| user);
+    // A single release is the last, which saves a walk through the whole function.
+    let range = releases
+        .clone()
+        .nth(1)
+        .and_then(|_| LiveRange::from_value(function, &facts.get::<Cfg>(function), parameter, users));
+    let is_last = |&user: &InstId| range.as_ref().is_none_or(|range| !range.is_live_after(function, user));
     releases.filter(is_last).any(|release| {
         is_call_or_its_end(function, release) || !only_cleans_up_after(function, facts, release)
     })
