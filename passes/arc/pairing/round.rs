@@ -36,11 +36,18 @@ pub enum Obstacle {
     Pool(Moment),
 }
 
+/// When a root is held. Which of its pairs may be spent takes long to find, so that is asked last.
+#[derive(Default)]
+struct Holding {
+    by_any_pair: OnceCell<Held>,
+    by_intact_pairs: OnceCell<Held>,
+}
+
 /// The pairs of a function.
 pub struct Round<'r, 'a> {
     pub survey: &'r Survey<'a>,
     pub view: View,
-    roots: IndexMap<Value, (Matching, OnceCell<Held>), FxBuildHasher>,
+    roots: IndexMap<Value, (Matching, Holding), FxBuildHasher>,
     stray_retains: Marks,
     stray_losses: OnceCell<Marks>,
     handovers: OnceCell<Marks>,
@@ -83,7 +90,7 @@ impl<'r, 'a> Round<'r, 'a> {
                 let events =
                     events.filter(|event| view == View::Ownership || event.change != Change::Consume);
                 let matching = match_events(self.survey, events, view == View::Counts);
-                self.roots.insert(first.root, (matching, OnceCell::new()));
+                self.roots.insert(first.root, (matching, Holding::default()));
             }
         }
     }
@@ -121,11 +128,12 @@ impl<'r, 'a> Round<'r, 'a> {
 
     /// Whether other pairs of `owner` keep it alive for as long as a pair lasts.
     pub fn is_held(&self, owner: Value, pair: &Pair) -> bool {
-        let intact = || Held::by(self.pairs_of(owner).iter().filter(|pair| !self.may_be_spent(pair)));
-        let held = self.roots.get(&owner).map(|(_, held)| held.get_or_init(intact));
-        // On a path that never returns, the owner may be given up under another name with nothing to show for it.
-        held.is_some_and(|held| held.surrounds(pair))
+        let Some((matching, holding)) = self.roots.get(&owner) else { return false };
+        let intact = || Held::by(matching.pairs.iter().filter(|pair| !self.may_be_spent(pair)));
+        holding.by_any_pair.get_or_init(|| Held::by(matching.pairs.iter())).surrounds(pair)
+            // On a path that never returns, the owner may be given up under another name with nothing to show for it.
             && self.use_after_decrement(pair, |segment| segment.may_leak).is_none()
+            && holding.by_intact_pairs.get_or_init(intact).surrounds(pair)
     }
 
     /// Whether the counts between the ends of a pair are what its root's events make them seem.
