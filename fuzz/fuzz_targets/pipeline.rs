@@ -12,6 +12,10 @@ fuzz_target!(
     |source: &str| {
         let Ok(mut module) = text::read_one(source) else { return };
         let mut facts = ModuleFacts::new(&module, &Default::default());
+        // Swift text alone counts as SIL only for its CHECK lines, which are not printed.
+        if module.functions().is_empty() {
+            return;
+        }
         if module.stage == Stage::Lowered || !verify_module(&module, &facts).is_empty() {
             return;
         }

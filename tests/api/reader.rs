@@ -174,6 +174,7 @@ fn text_that_touches_a_type_or_a_string_reads_the_same_with_and_without_the_cach
     assert!(reprint(&in_function("  novel $(Int) ->$@owned Int"), PrintOptions::default()).is_ok());
     assert!(error_in("sil @f\":\"g : $() -> ()\n").contains("expected"));
     assert!(error_in(&in_function("  novel$@convention(thin) () -> ()")).contains("expected the end"));
+    assert!(error_in("sil @f : $@convention(thin) any ").contains("expected a type"));
 }
 
 #[test]

@@ -88,7 +88,9 @@ fn read_header(
 ) -> Result<(Header, usize), ReadError> {
     let end = line_end(source.as_bytes(), start);
     let line = source[start..end].trim_ascii_end();
-    let stands_alone = matches!(source.as_bytes()[end..], [] | [b'\n'] | [b'\n', b'\n' | b's' | b'/', ..]);
+    // A blank after a word such as `any` makes it a prefix.
+    let stands_alone = start + line.len() == end
+        && matches!(source.as_bytes()[end..], [] | [b'\n'] | [b'\n', b'\n' | b's' | b'/', ..]);
     let code = line.strip_suffix(" {").map(|code| code.trim_suffix(" =")).or(stands_alone.then_some(line));
     if let Some((code, cache)) = code.zip(cache)
         && let Some(lexemes) = cache.skeletons.lex(Rule::header, code)
