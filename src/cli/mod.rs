@@ -25,7 +25,7 @@ use console::Console;
 use settings::Settings;
 use threads::{NO_THREADS, useful_threads, with_threads};
 
-/// A smaller input leaves most of the allocator's huge pages empty, and clearing them takes longer than they save.
+/// A smaller input leaves most of the allocator's huge pages empty, and may have to wait for each.
 #[cfg(target_os = "linux")]
 const MIN_BYTES_FOR_HUGE_PAGES: u64 = 1 << 20;
 
