@@ -141,18 +141,20 @@ impl<'r, 'a> Round<'r, 'a> {
     /// They are not if a reference is given up and later made good by a stray retain under another name:
     /// the pair may then be all that keeps the object alive, whatever surrounds it.
     pub fn is_balanced(&self, pair: &Pair) -> bool {
-        let decrement = |segment: &Segment| self.survey.first_decrement(segment.span.clone(), pair.root());
         !pair.skips_events
-            && (pair.find(|span| self.stray_retains.first(span)).is_none()
-                || pair.find_sequence(decrement, |span| self.stray_retains.first(span)).is_none())
+            && !self.follows_decrement(pair, |span| self.stray_retains.first(span))
             && !self.may_be_spent(pair)
     }
 
     /// Whether a pair's reference may be given up under the name of a relative, and made good later.
     fn may_be_spent(&self, pair: &Pair) -> bool {
-        let repayment = |span| self.first_repayment(span, pair.root());
+        self.follows_decrement(pair, |span| self.first_repayment(span, pair.root()))
+    }
+
+    /// Whether something that `search` finds in a pair can come after a release of its root.
+    fn follows_decrement(&self, pair: &Pair, search: impl Fn(Range<Moment>) -> Option<Moment>) -> bool {
         let decrement = |segment: &Segment| self.survey.first_decrement(segment.span.clone(), pair.root());
-        pair.find(repayment).is_some() && pair.find_sequence(decrement, repayment).is_some()
+        pair.find(&search).is_some() && pair.find_sequence(decrement, search).is_some()
     }
 
     /// Whether a root has relatives, and it or one of those is retained anywhere.

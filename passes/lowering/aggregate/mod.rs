@@ -167,17 +167,15 @@ impl Lowering<'_> {
             (true, false, true) => StoreQualifier::Init,
             (true, false, false) => StoreQualifier::Assign,
         };
-        let mut old = (qualifier == StoreQualifier::Unqualified && !is_init && !subject.is_trivial)
-            .then(|| builder.load(address, LoadQualifier::Unqualified));
-        // Swift releases first, which does for a variable. Other memory may be read by the deinitializer.
-        let is_variable = |_: &mut Value| {
-            matches!(Storage::of(builder.function, address), Storage::Stack(_) | Storage::Argument(_))
-        };
-        if let Some(old) = old.take_if(is_variable) {
-            self.count(builder, subject, old, Count::RELEASE);
-        }
-        builder.store(value, address, qualifier);
-        if let Some(old) = old {
+        if qualifier != StoreQualifier::Unqualified || is_init || subject.is_trivial {
+            builder.store(value, address, qualifier);
+        } else if Storage::of(builder.function, address).is_variable() {
+            // Swift releases first, which does for a variable. Other memory may be read by the deinitializer.
+            self.destroy(builder, subject, address);
+            builder.store(value, address, qualifier);
+        } else {
+            let old = self.read(builder, subject, address, true);
+            builder.store(value, address, qualifier);
             self.count(builder, subject, old, Count::RELEASE);
         }
     }

@@ -47,8 +47,7 @@ fn synchronizes(function: &Function, inst: InstId) -> bool {
 pub fn may_use_object(function: &Function, facts: &Facts, inst: InstId) -> bool {
     use Opcode::*;
     let operands = function.operands(inst);
-    let is_variable =
-        |address: &Value| matches!(Storage::of(function, *address), Storage::Stack(_) | Storage::Argument(_));
+    let is_variable = |address: &Value| Storage::of(function, *address).is_variable();
     match function.opcode(inst) {
         CondFail | AllocStack | AllocRef | AllocBox | DebugStep | Br | CondBr => false,
         Load | BeginAccess | EndAccess | DeallocStack | InjectEnumAddr | SwitchEnumAddr | Store => {

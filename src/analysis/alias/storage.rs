@@ -79,6 +79,11 @@ impl Storage {
         Self::Unknown
     }
 
+    /// Whether it is a stack slot or an indirect argument.
+    pub(crate) fn is_variable(self) -> bool {
+        matches!(self, Self::Stack(_) | Self::Argument(_))
+    }
+
     /// Whether no object holds the storage, so that no release can free it.
     pub fn is_outside_objects(self) -> bool {
         matches!(self, Self::Stack(_) | Self::Argument(_) | Self::Global(_))

@@ -117,7 +117,7 @@ impl<V: Visitor> Rules<'_, V> {
         self.down(cast, path.moved_to(path.projection.within(Projection::AnyValues)))
     }
 
-    /// So it may through a pointer, unless `[strict]` rules out that the memory has another type.
+    /// Whether a pointer lets a reference be loaded as plain data, which `[strict]` rules out.
     fn gives_raw_bytes(&self, conversion: InstId) -> bool {
         let function = self.flow.function;
         !function.form(conversion).has_attribute("strict")

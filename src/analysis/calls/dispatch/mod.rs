@@ -18,12 +18,12 @@ use crate::typing::{FunctionTypes, ModuleTypes};
 struct Choices(indexmap::IndexSet<Symbol, FxBuildHasher>);
 
 /// The class or protocol that declares a method, and the rest of its name. Overloads share both.
-type Method<'a> = (&'a str, &'a str);
+type Method = (&'static str, &'static str);
 
 #[derive(Default)]
 struct Tables {
     /// Over all classes or all conformances.
-    methods: FxHashMap<Method<'static>, Choices>,
+    methods: FxHashMap<Method, Choices>,
     /// By the conforming type's name and the requirement.
     witnesses: FxHashMap<(Symbol, Symbol), Choices>,
     /// What each vtable names as its deallocating deinitializer.
@@ -117,7 +117,7 @@ impl Dispatch {
     }
 
     /// The implementations of a method in all vtables, or of a requirement in all witness tables.
-    pub(super) fn methods(&self, method: Method<'static>) -> impl Iterator<Item = Symbol> {
+    pub(super) fn methods(&self, method: Method) -> impl Iterator<Item = Symbol> {
         listed(self.tables().methods.get(&method)).into_iter().flatten()
     }
 
@@ -219,7 +219,7 @@ impl Tables {
 }
 
 /// `Outer.Inner` and `x!getter`, for `Outer.Inner.x!getter`. An operator's name is in quotes.
-pub(super) fn split_method(method: Symbol) -> Method<'static> {
+pub(super) fn split_method(method: Symbol) -> Method {
     let text = method.as_str();
     let dot = text[..text.find(['!', '"']).unwrap_or(text.len())].rfind('.');
     dot.map_or(("", text), |dot| (&text[..dot], &text[dot + 1..]))
