@@ -11,6 +11,7 @@ mod location;
 mod module;
 pub mod opcode;
 mod pool;
+mod prefetch;
 mod symbol;
 mod type_dependencies;
 pub mod types;

@@ -165,7 +165,7 @@ impl Evidence {
     pub fn gather(module: &Module) -> Self {
         let functions = module.functions();
         let add = |sample: Sample, index: usize| {
-            functions.get(index + 2).into_iter().for_each(Function::fetch);
+            functions.get(index + 2).into_iter().for_each(Function::fetch_insts);
             sample.add(&functions[index])
         };
         let mut samples: Vec<Sample> = (0..functions.len())

@@ -18,6 +18,7 @@ pub use shape::{ShapeError, apply_shape};
 pub use template::{Blank, Template};
 
 use super::pool::{Pool, Pooled, identity_by_contents};
+use super::prefetch::prefetch_one;
 use super::{LocalType, Opcode, Symbol, WrittenType};
 
 static FORMS: Pool<FormData> = Pool::new();
@@ -158,6 +159,13 @@ impl Form {
                 template,
             }
         }))
+    }
+
+    /// Has the processor load the form, which is soon needed.
+    #[inline(always)]
+    pub(crate) fn fetch(self) {
+        prefetch_one(&self.0.value.template);
+        prefetch_one(&self.0.value.operand_count);
     }
 
     /// The kind of instruction.

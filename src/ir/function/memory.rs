@@ -2,20 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Function, Luggage, Revision};
+use super::{Function, InstData, Luggage, Revision};
 use crate::ir::Header;
+use crate::ir::prefetch::{prefetch, prefetch_one};
 
 /// An arena of more bytes is handed over as it is, and not copied.
 const MAX_COPIED: usize = 64 << 10;
-
-#[cfg(target_arch = "x86_64")]
-fn prefetch<T>(arena: &[T]) {
-    const CACHE_LINE: usize = 64;
-    arena.iter().step_by((CACHE_LINE / size_of::<T>()).max(1)).for_each(safe_arch::prefetch_t0);
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-fn prefetch<T>(_: &[T]) {}
 
 /// Appends to an arena, and returns the index. It grows by half, as most edits add little.
 #[inline(always)]
@@ -50,14 +42,19 @@ impl Function {
     /// Has the processor load a small body all at once. A walk along its lists would wait for each part in turn.
     pub(crate) fn fetch(&self) {
         if size_of_val(&self.insts[..]) <= MAX_COPIED {
-            prefetch(std::slice::from_ref(&*self.header));
+            self.fetch_insts();
             prefetch(&self.blocks);
-            prefetch(&self.insts);
             prefetch(&self.results);
             prefetch(&self.operands);
             prefetch(&self.values);
             prefetch(&self.uses);
         }
+    }
+
+    /// As [`fetch`](Self::fetch), for a search that mostly looks at opcodes.
+    pub(crate) fn fetch_insts(&self) {
+        prefetch_one(&*self.header);
+        prefetch(&self.insts[..self.insts.len().min(MAX_COPIED / size_of::<InstData>())]);
     }
 
     /// Makes room for about this many more instructions.

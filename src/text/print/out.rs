@@ -1,7 +1,7 @@
 //! The buffer that SIL text is printed into.
 //!
 //! Most of what is printed is a few bytes long, where `fmt` or a call to `memcpy` would dominate. So
-//! this appends a block of fixed size, and cuts off what is too much.
+//! this writes blocks of fixed size, and goes on after the part that is wanted.
 
 use unicode_width::UnicodeWidthChar;
 use wide::u8x16;
@@ -29,104 +29,134 @@ const SMALL_NUMBERS: [[u8; 4]; 1000] = {
 
 /// UTF-8 text being printed.
 #[derive(Debug, Default)]
-pub(super) struct Out(Vec<u8>);
+pub(super) struct Out {
+    /// The text, and then room for more.
+    bytes: Vec<u8>,
+    length: usize,
+}
 
 impl Out {
     pub fn with_capacity(bytes: usize) -> Self {
-        Self(Vec::with_capacity(bytes))
+        Self { bytes: Vec::with_capacity(bytes), length: 0 }
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.length = 0;
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.length
     }
 
     pub fn as_bytes(&self) -> &[u8] {
-        &self.0
+        &self.bytes[..self.length]
     }
 
-    pub fn into_string(self) -> String {
-        String::from_utf8(self.0).expect("only whole strings are appended")
+    pub fn into_string(mut self) -> String {
+        self.bytes.truncate(self.length);
+        String::from_utf8(self.bytes).expect("only whole strings are appended")
+    }
+
+    /// So many bytes after the text.
+    #[inline(always)]
+    fn room(&mut self, size: usize) -> &mut [u8] {
+        let wanted = self.length..self.length.strict_add(size);
+        if wanted.end <= self.bytes.len() { &mut self.bytes[wanted] } else { &mut self.grow(size)[..size] }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, size: usize) -> &mut [u8] {
+        self.bytes.resize(self.length + size + (self.length / 4).clamp(256, 4096), 0);
+        &mut self.bytes[self.length..]
+    }
+
+    #[inline(always)]
+    fn start_of(&mut self, block: &[u8], length: usize) -> &mut Self {
+        let end = self.length + length;
+        self.room(block.len()).copy_from_slice(block);
+        self.length = end;
+        self
     }
 
     #[inline(always)]
     pub fn text(&mut self, text: &str) -> &mut Self {
-        self.0.extend_from_slice(text.as_bytes());
-        self
-    }
-
-    #[inline(always)]
-    fn start_of<const SIZE: usize>(&mut self, block: &[u8; SIZE], length: usize) -> &mut Self {
-        let end = self.0.len() + length;
-        self.0.extend_from_slice(block);
-        self.0.truncate(end);
-        self
+        self.start_of(text.as_bytes(), text.len())
     }
 
     /// A part of a template's text.
     #[inline(always)]
     pub fn run(&mut self, template: &Template, start: usize, end: usize) -> &mut Self {
-        let text = &template.text.as_bytes()[start..];
-        match text.first_chunk::<{ Template::PADDING }>() {
-            Some(block) if end - start <= block.len() => self.start_of(block, end - start),
-            _ => {
-                self.0.extend_from_slice(&text[..end - start]);
-                self
-            }
+        let text = template.text.as_bytes();
+        match end - start {
+            length @ ..=Template::PADDING => self.start_of(&text[start..start + Template::PADDING], length),
+            length => self.start_of(&text[start..end], length),
         }
     }
 
     #[inline(always)]
     pub fn number(&mut self, number: u32) -> &mut Self {
-        match SMALL_NUMBERS.get(number as usize) {
-            Some(digits) => self.start_of(digits, digits[3].into()),
-            None => self.large_number(number),
-        }
+        self.number_between("", number, "")
     }
 
-    #[inline(never)]
-    fn large_number(&mut self, number: u32) -> &mut Self {
-        let low = SMALL_NUMBERS[number as usize % 1000];
-        let low = u32::from_le_bytes(low) << (8 * (3 - low[3])) | u32::from_le_bytes(*b"000\0");
-        let Some(&high) = SMALL_NUMBERS.get(number as usize / 1000) else {
-            return self.large_number(number / 1000).start_of(&low.to_le_bytes(), 3);
+    /// A number between two short texts, for one look at the room that is left.
+    #[inline(always)]
+    pub fn number_between(&mut self, before: &str, number: u32, after: &str) -> &mut Self {
+        let (digits, count) = match SMALL_NUMBERS.get(number as usize) {
+            Some(&digits) => (u32::from_le_bytes(digits).into(), digits[3].into()),
+            None if number < 100_000_000 => up_to_eight_digits(number),
+            None => return self.huge_number_between(before, number, after),
         };
-        let digits = u64::from(u32::from_le_bytes(high) & 0xFF_FFFF) | u64::from(low) << (8 * high[3]);
-        self.start_of(&digits.to_le_bytes(), usize::from(high[3]) + 3)
+        let (start, end) = (self.length, before.len() + count % 16);
+        let room = self.room(before.len() + 16 + after.len());
+        room[..before.len()].copy_from_slice(before.as_bytes());
+        room[before.len()..][..8].copy_from_slice(&u64::to_le_bytes(digits));
+        room[end..][..after.len()].copy_from_slice(after.as_bytes());
+        self.length = start + end + after.len();
+        self
+    }
+
+    #[cold]
+    fn huge_number_between(&mut self, before: &str, number: u32, after: &str) -> &mut Self {
+        self.text(&format!("{before}{number}{after}"))
     }
 
     pub fn blank_lines(&mut self, count: usize) {
-        self.0.resize(self.0.len() + count, b'\n');
+        (0..count).for_each(|_| _ = self.text("\n"));
     }
 
     /// `loc "file":line:column`
     pub fn position(&mut self, position: SourcePosition) -> &mut Self {
         self.text(if position.is_implicit { "loc * \"" } else { "loc \"" }).text(&position.file);
-        self.text("\":").number(position.line).text(":").number(position.column)
+        self.number_between("\":", position.line, ":").number(position.column)
     }
 
     /// Pads the line that began at `line_start`, and opens a comment.
     #[inline(always)]
     pub fn open_comment(&mut self, line_start: usize) -> &mut Self {
-        let (end, mut width) = (self.0.len(), self.0.len() - line_start);
-        self.0.extend_from_slice(&[b' '; 64]);
-        if self.0[line_start..].first_chunk::<64>().is_some_and(|start| {
-            start
-                .as_chunks()
-                .0
-                .iter()
-                .fold(u8x16::splat(0), |all, &lane| all | u8x16::from_array(lane))
-                .to_bitmask()
-                != 0
-        }) {
-            width = display_width(&self.0[line_start..end]);
-        }
-        self.0.truncate(end + COMMENT_COLUMN.saturating_sub(width).max(1));
+        let end = self.length;
+        self.room(64).fill(b' ');
+        let lanes = self.bytes[line_start..][..64].as_chunks().0.iter().map(|&lane| u8x16::from_array(lane));
+        let width = match lanes.fold(u8x16::splat(0), |all, lane| all | lane).to_bitmask() {
+            0 => end - line_start,
+            _ => display_width(&self.bytes[line_start..end]),
+        };
+        self.length = end + COMMENT_COLUMN.saturating_sub(width).max(1);
         self.text("// ")
     }
+}
+
+/// The digits of a positive number, the first in the lowest byte, and how many they are. The number is cut
+/// in two, and both halves at once, twice more. The factors stand for division by 100 and by 10.
+#[inline(never)]
+fn up_to_eight_digits(number: u32) -> (u64, usize) {
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
+    let pairs = hundreds | (fours - hundreds * 100) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000F_000F_000F_000F;
+    let digits = tens | (pairs - tens * 10) << 8;
+    let zeros = digits.trailing_zeros() as usize / 8;
+    ((digits | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros), 8 - zeros)
 }
 
 /// The columns that a line takes, counted no further than the comment's.
@@ -146,4 +176,21 @@ fn display_width(line: &[u8]) -> usize {
         (width, rest) = (width + columns(character), &rest[length..]);
     }
     width
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_every_length_are_printed_in_decimal() {
+        let near_powers = (1..10).flat_map(|digits| 10_u32.pow(digits) - 2..10_u32.pow(digits) + 2);
+        for number in
+            (0..20_000).chain((0..10_000).map(|it| it * 10_001)).chain(near_powers).chain([u32::MAX])
+        {
+            let mut out = Out::default();
+            out.number_between("%", number, ", ");
+            assert_eq!(out.into_string(), format!("%{number}, "));
+        }
+    }
 }

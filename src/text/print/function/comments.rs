@@ -47,12 +47,12 @@ fn print_user_list(mut numbers: impl Iterator<Item = u32>, comment: &mut Comment
     let Some(first) = numbers.next() else { return };
     let (second, out) = (numbers.next(), comment.next_part(out));
     let Some(second) = second else {
-        out.text("user: %").number(first);
+        out.number_between("user: %", first, "");
         return;
     };
-    out.text("users: %").number(first).text(", %").number(second);
+    out.number_between("users: %", first, ", %").number(second);
     for number in numbers {
-        out.text(", %").number(number);
+        out.number_between(", %", number, "");
     }
 }
 

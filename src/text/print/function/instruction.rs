@@ -25,7 +25,7 @@ impl<'a> FunctionPrinter<'a> {
             }
         }
         match parts.results {
-            [] => _ = comment.next_part(out).text("id: %").number(number),
+            [] => _ = comment.next_part(out).number_between("id: %", number, ""),
             results => self.print_users(results, &mut comment, out),
         }
         if let Some(note) = parts.location.and_then(|notes| notes.note_after) {
@@ -49,7 +49,7 @@ impl<'a> FunctionPrinter<'a> {
         let first = self.insts[inst];
         match parts.results.len() as u32 {
             0 => {}
-            1 => _ = out.text("%").number(first).text(" = "),
+            1 => _ = out.number_between("%", first, " = "),
             count => {
                 out.text("(%").number(first);
                 (first + 1..first + count).for_each(|number| _ = out.text(", %").number(number));
@@ -71,7 +71,7 @@ impl<'a> FunctionPrinter<'a> {
                     self.print_operand(value, annotation, inst, out)
                 }
                 Blank::Block if let Some(&block) = targets.next() => {
-                    _ = out.text("bb").number(self.block_number(block))
+                    _ = out.number_between("bb", self.block_number(block), "")
                 }
                 _ => {}
             }
@@ -108,7 +108,7 @@ impl<'a> FunctionPrinter<'a> {
     pub(super) fn print_value(&self, value: Value, out: &mut Out) -> Option<u32> {
         let number = self.value_number(value);
         match number {
-            Some(number) => out.text("%").number(number),
+            Some(number) => out.number_between("%", number, ""),
             None => out.text("undef"),
         };
         number

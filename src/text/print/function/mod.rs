@@ -48,6 +48,7 @@ impl<'a> FunctionPrinter<'a> {
             blocks[block].first_argument = next;
             next += function.arguments(block).len() as u32;
             for inst in function.block_insts(block) {
+                function.form(inst).fetch();
                 insts[inst] = next;
                 next += function.result_count(inst).max(1) as u32;
             }
