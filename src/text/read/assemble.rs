@@ -157,7 +157,7 @@ impl<'s> Assembler<'s> {
         *self.current.insert(block)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn add_instruction(
         &mut self,
         inst: &Instruction,

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ReadError;
 use super::assemble::Assembler;
 use super::grammar::{Lexeme, Rule, lex};
-use super::line_cache::Line;
+use super::lines::Line;
 use super::lookahead::Lookahead;
 use super::names::{LineNames, Name, Names};
 use super::scan::{find_too_deep, line_end, skip_blanks, skip_block_comment, skip_indentation, skip_space};
@@ -57,10 +57,10 @@ pub(super) fn read_body<'s>(
             _ => {
                 let callee_name = callee_name.take();
                 match lookahead.as_mut().and_then(|ahead| ahead.line(at, callee_name)) {
-                    Some(Line { statement, names, location, end }) => {
-                        add_notes(location, source, &names);
-                        assembler.add(statement, &names, location.as_ref(), at)?;
-                        end
+                    Some(Line { statement, names, mut location }) => {
+                        add_notes(location.as_deref_mut(), source, &names);
+                        assembler.add(statement, &names, location.as_deref(), at)?;
+                        names.comment.end
                     }
                     None => read_statement(source, at, callee_name, assembler)?,
                 }
@@ -97,12 +97,12 @@ fn read_statement<'s>(
         }
     };
     let (rest, line_end) = (skip_blanks(text, end), line_end(text, end));
-    names.comment = line_end..line_end;
+    let mut comment = line_end..line_end;
     if text[rest..].starts_with(b"//") {
-        (names.comment.start, end) = (rest + 2, line_end);
+        (comment.start, end) = (rest + 2, line_end);
     }
-    let names = names.borrowed();
-    add_notes(&mut location, source, &names);
+    let names = LineNames { values: &names.values, blocks: &names.blocks, comment };
+    add_notes(location.as_mut(), source, &names);
     assembler.add(&statement, &names, location.as_ref(), start)?;
     Ok(end)
 }
@@ -126,8 +126,8 @@ fn read_comment_line<'s>(
 
 /// Adds the parts of a comment that `-emit-verbose-sil` writes. The others are derived, or the user's.
 #[inline(always)]
-fn add_notes(location: &mut Option<Location>, source: &str, names: &LineNames) {
-    if let Some(location) = location.as_mut().filter(|location| location.scope.is_some()) {
+fn add_notes(location: Option<&mut Location>, source: &str, names: &LineNames) {
+    if let Some(location) = location.filter(|location| location.scope.is_some()) {
         add_notes_in(&source[names.comment.clone()], location);
     }
 }

@@ -11,7 +11,7 @@ use rustc_hash::{FxBuildHasher, FxHasher};
 use thread_local::ThreadLocal;
 
 use super::line_key::{KeyChunk, LineKey};
-use super::names::{LineNames, Names};
+use super::lines::Lines;
 use super::skeleton::{Meaning, Skeletons};
 use super::statement::Statement;
 use crate::ir::Location;
@@ -33,7 +33,6 @@ pub(super) struct LineCache {
     pub skeletons: Skeletons,
     seen: HashTable<Known>,
     key: LineKey,
-    names: Names,
     location: Option<Location>,
     /// Until a line has had a location, only a new line is searched for one.
     expects_locations: bool,
@@ -46,30 +45,32 @@ struct Known {
     meaning: &'static Meaning,
 }
 
-/// What a line holds.
-pub(super) struct Line<'c> {
-    pub statement: &'static Statement,
-    pub names: LineNames<'c>,
-    pub location: &'c mut Option<Location>,
-    pub end: usize,
-}
-
 impl LineCache {
-    /// Reads the line at `start`, which is past its indentation.
+    /// Adds the line at `start`, which is past its indentation, to `lines`. Returns where it ends.
     #[inline(always)]
-    pub fn read(&mut self, text: &[u8], start: usize, callee_name: Option<&str>) -> Option<Line<'_>> {
-        let end = self.key.read(text, start, &mut self.names)?;
+    pub fn read(
+        &mut self,
+        text: &[u8],
+        start: usize,
+        callee_name: Option<&str>,
+        lines: &mut Lines,
+    ) -> Option<usize> {
+        let earlier = lines.names.counts();
+        let comment = self.key.read(text, start, &mut lines.names)?;
+        let end = comment.end;
         if self.expects_locations {
             self.location = self.key.take_location();
         }
-        let Meaning { statement, name_counts } = self.meaning(callee_name)?;
-        let is_misplaced = self.location.is_some() && matches!(statement, Statement::Label(_));
-        (*name_counts == self.names.counts() && !is_misplaced).then_some(Line {
-            statement,
-            names: self.names.borrowed(),
-            location: &mut self.location,
-            end,
-        })
+        let Meaning { statement, name_counts: (values, blocks) } = self.meaning(callee_name)?;
+        match statement {
+            _ if lines.names.counts() != (earlier.0 + values, earlier.1 + blocks) => return None,
+            Statement::Label(_) if self.location.is_some() => return None,
+            Statement::Label(_) => {}
+            Statement::Instruction(inst) => inst.form.fetch(),
+        }
+        let location = self.location.as_ref().map(|&location| lines.add_location(location));
+        lines.add(statement, start, comment, earlier, location);
+        Some(end)
     }
 
     #[inline(always)]

@@ -2,6 +2,8 @@
 //!
 //! This touches every byte of every body, so it looks at thirty-two at a time.
 
+use std::ops::Range;
+
 use super::chunk::Chunk;
 use super::names::{Name, Names};
 use super::scan::{line_end, skip_spaces, skip_string};
@@ -28,14 +30,17 @@ pub(super) struct LineKey {
 }
 
 impl LineKey {
-    /// Makes the key of the line at `start`, and returns where the line ends.
+    /// Makes the key of the line at `start` and adds its names. Returns the line's comment, or an empty
+    /// range at its end.
     #[inline(always)]
-    pub fn read(&mut self, text: &[u8], start: usize, names: &mut Names) -> Option<usize> {
-        let code_end =
-            self.blank(text, start, names).or_else(|| self.blank_with_more_room(text, start, names))?;
+    pub fn read(&mut self, text: &[u8], start: usize, names: &mut Names) -> Option<Range<usize>> {
+        let earlier = names.counts();
+        let code_end = self.blank(text, start, names).or_else(|| {
+            names.truncate(earlier);
+            self.blank_with_more_room(text, start, names)
+        })?;
         let end = line_end(text, code_end);
-        names.comment = end.min(code_end + 2)..end;
-        Some(end)
+        Some(end.min(code_end + 2)..end)
     }
 
     #[cold]
@@ -48,7 +53,6 @@ impl LineKey {
     /// Copies a line up to its comment, and returns that position. `None` if it is unusual, or the buffer too short.
     #[inline(never)]
     fn blank(&mut self, text: &[u8], start: usize, names: &mut Names) -> Option<usize> {
-        names.clear();
         let mut copier = Copier { text, at: start, key: &mut self.buffer, length: 0, names };
         let code_end;
         (code_end, self.length) =

@@ -9,11 +9,9 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::line_cache::{Line, LineCache, with_cache};
-use super::names::{LineNames, Name};
+use super::line_cache::{LineCache, with_cache};
+use super::lines::{Line, Lines};
 use super::scan::{line_end, skip_indentation};
-use super::statement::Statement;
-use crate::ir::Location;
 
 /// For a shorter body, a helper costs about as much as it saves.
 const MIN_BYTES: usize = 128 << 10;
@@ -30,25 +28,9 @@ const MAX_LEAD: usize = 8;
 /// How often the helper yields to a reader that has stalled, before it gives up.
 const PATIENCE: usize = 20_000;
 
-struct Recorded {
-    start: usize,
-    end: usize,
-    statement: &'static Statement,
-    location: Option<Location>,
-    /// Where the line's values start among the batch's names, where its blocks do, and where those end.
-    names: [u32; 3],
-    comment_start: u32,
-}
-
-#[derive(Default)]
-struct Batch {
-    lines: Vec<Recorded>,
-    names: Vec<Name>,
-}
-
 struct Shared {
     span: Range<usize>,
-    batches: Vec<Mutex<Option<Batch>>>,
+    batches: Vec<Mutex<Option<Lines>>>,
     /// The batch that the reader is in.
     reached: AtomicUsize,
 }
@@ -59,13 +41,13 @@ pub(super) struct Lookahead<'a> {
     span: Range<usize>,
     cache: &'a mut LineCache,
     helper: Option<&'a Shared>,
-    batch: Batch,
+    batch: Lines,
     batch_end: usize,
     next_line: usize,
 }
 
 thread_local! {
-    static SPARE_BATCH: Cell<Batch> = Cell::default();
+    static SPARE_BATCH: Cell<Lines> = Cell::default();
 }
 
 /// Calls `read` with a lookahead for the body that is guessed to fill `span`.
@@ -93,7 +75,7 @@ impl Shared {
     }
 
     /// Notes that the reader has come to a batch, and takes that if it is done.
-    fn take(&self, index: usize) -> Option<Batch> {
+    fn take(&self, index: usize) -> Option<Lines> {
         self.reached.store(index, Relaxed);
         self.batches.get(index)?.lock().ok()?.take()
     }
@@ -111,11 +93,8 @@ impl Shared {
             index = (index + 1).max(self.reached.load(Relaxed) + MIN_LEAD);
             let Some(slot) = self.batches.get(index) else { return };
             let start = self.span.start + index * BATCH_BYTES;
-            let mut batch = Batch {
-                lines: Vec::with_capacity(BATCH_BYTES / 20),
-                names: Vec::with_capacity(BATCH_BYTES / 8),
-            };
-            at = batch.record(text, at.max(start)..self.span.end.min(start + BATCH_BYTES), cache);
+            let mut batch = Lines::for_bytes(BATCH_BYTES);
+            at = record(text, at.max(start)..self.span.end.min(start + BATCH_BYTES), cache, &mut batch);
             if self.reached.load(Relaxed) < index {
                 _ = slot.lock().map(|mut slot| *slot = Some(batch));
             }
@@ -123,39 +102,19 @@ impl Shared {
     }
 }
 
-impl Batch {
-    /// Adds the lines after the newlines in `range`, and returns where the last ends.
-    #[inline(never)]
-    fn record(&mut self, text: &[u8], range: Range<usize>, cache: &mut LineCache) -> usize {
-        let (mut at, mut follows_other) = (line_end(text, range.start), false);
-        while at < range.end {
-            let start = skip_indentation(text, at);
-            let is_other = matches!(text.get(start), None | Some(b'/' | b'[' | b'}'));
-            // A statement after a comment is left out too: the comment may name its callee.
-            let line = (!std::mem::replace(&mut follows_other, is_other) && !is_other)
-                .then(|| cache.read(text, start, None));
-            at = line.flatten().map_or_else(|| line_end(text, start), |line| self.add(start, line));
-        }
-        at
+/// Adds the lines after the newlines in `range` to a batch, and returns where the last ends.
+#[inline(never)]
+fn record(text: &[u8], range: Range<usize>, cache: &mut LineCache, batch: &mut Lines) -> usize {
+    let (mut at, mut follows_other) = (line_end(text, range.start), false);
+    while at < range.end {
+        let start = skip_indentation(text, at);
+        let is_other = matches!(text.get(start), None | Some(b'/' | b'[' | b'}'));
+        // A statement after a comment is left out too: the comment may name its callee.
+        let end = (!std::mem::replace(&mut follows_other, is_other) && !is_other)
+            .then(|| cache.read(text, start, None, batch));
+        at = end.flatten().unwrap_or_else(|| line_end(text, start));
     }
-
-    #[inline(always)]
-    fn add(&mut self, start: usize, Line { statement, names, location, end }: Line) -> usize {
-        let first = self.names.len();
-        names.values.iter().for_each(|&name| self.names.push(name));
-        names.blocks.iter().for_each(|&name| self.names.push(name));
-        let bounds = [first, first + names.values.len(), self.names.len()].map(|at| at as u32);
-        let comment_start = names.comment.start as u32;
-        self.lines.push(Recorded {
-            start,
-            end,
-            statement,
-            location: *location,
-            names: bounds,
-            comment_start,
-        });
-        end
-    }
+    at
 }
 
 /// Sends the helper home, however the reading ends.
@@ -173,24 +132,23 @@ impl Lookahead<'_> {
         if start >= self.batch_end {
             self.move_to(start);
         }
-        let lines = &self.batch.lines;
-        while lines.get(self.next_line).is_some_and(|line| line.start < start) {
+        while self.batch.start(self.next_line).is_some_and(|other| other < start) {
             self.next_line += 1;
         }
-        if callee_name.is_some() || lines.get(self.next_line).is_none_or(|line| line.start != start) {
-            return self.read_alone(start, callee_name);
+        let mut index = self.next_line;
+        if callee_name.is_none() && self.batch.start(index) == Some(start) {
+            self.next_line += 1;
+        } else {
+            index = self.read_alone(start, callee_name)?;
         }
-        let line = &mut self.batch.lines[self.next_line];
-        self.next_line += 1;
-        let [values, blocks, end] = line.names.map(|at| at as usize);
-        let (names, comment) = (&self.batch.names, line.comment_start as usize..line.end);
-        let names = LineNames { values: &names[values..blocks], blocks: &names[blocks..end], comment };
-        Some(Line { statement: line.statement, names, location: &mut line.location, end: line.end })
+        Some(self.batch.get(index))
     }
 
+    /// Reads a line that the batch lacks into its end, where the search above passes over it.
     #[inline(never)]
-    fn read_alone(&mut self, start: usize, callee_name: Option<&str>) -> Option<Line<'_>> {
-        self.cache.read(self.text, start, callee_name)
+    fn read_alone(&mut self, start: usize, callee_name: Option<&str>) -> Option<usize> {
+        let index = self.batch.len();
+        self.cache.read(self.text, start, callee_name, &mut self.batch).map(|_| index)
     }
 
     #[inline(never)]
@@ -200,9 +158,8 @@ impl Lookahead<'_> {
         if let Some(done) = self.helper.and_then(|helper| helper.take(index)) {
             self.batch = done;
         } else {
-            self.batch.lines.clear();
-            self.batch.names.clear();
-            self.batch.record(self.text, start..self.batch_end.min(self.span.end), self.cache);
+            self.batch.clear();
+            record(self.text, start..self.batch_end.min(self.span.end), self.cache, &mut self.batch);
         }
     }
 }

@@ -15,6 +15,7 @@ mod item;
 mod kept_text;
 mod line_cache;
 mod line_key;
+mod lines;
 mod lookahead;
 mod module;
 mod name_table;

@@ -77,37 +77,32 @@ fn decimal(digits: u64) -> u32 {
     ((fours & 0x0000_FFFF_0000_FFFF).wrapping_mul(10_000 << 32 | 1) >> 32) as u32
 }
 
-/// What differs between lines with the same statement.
+/// The names in some lines, in the order of the text.
 #[derive(Debug, Default)]
 pub(super) struct Names {
-    /// Results and operands, in the order of the text.
+    /// Results and operands.
     pub values: Vec<Name>,
     pub blocks: Vec<Name>,
-    /// The text after `//`.
-    pub comment: Range<usize>,
 }
 
-/// [`Names`], wherever they are kept.
+/// What differs between lines with the same statement.
 pub(super) struct LineNames<'a> {
     pub values: &'a [Name],
     pub blocks: &'a [Name],
+    /// The text after `//`, which ends where the line does.
     pub comment: Range<usize>,
 }
 
 impl Names {
-    #[inline(always)]
-    pub fn borrowed(&self) -> LineNames<'_> {
-        LineNames { values: &self.values, blocks: &self.blocks, comment: self.comment.clone() }
-    }
-
     /// How many values there are, and how many blocks.
     #[inline(always)]
     pub fn counts(&self) -> (usize, usize) {
         (self.values.len(), self.blocks.len())
     }
 
-    pub fn clear(&mut self) {
-        self.values.clear();
-        self.blocks.clear();
+    /// Goes back to earlier [`counts`](Self::counts).
+    pub fn truncate(&mut self, (values, blocks): (usize, usize)) {
+        self.values.truncate(values);
+        self.blocks.truncate(blocks);
     }
 }
