@@ -162,12 +162,16 @@ fn up_to_eight_digits(number: u32) -> (u64, usize) {
 /// The columns that a line takes, counted no further than the comment's.
 #[cold]
 fn display_width(line: &[u8]) -> usize {
+    let is_plain = |byte: &&u8| matches!(byte, b' '..=b'~');
+    if line.first_chunk::<64>().is_some_and(|start| start.iter().filter(is_plain).count() >= COMMENT_COLUMN) {
+        return COMMENT_COLUMN;
+    }
     // The compiler counts every pictograph as wide, also those that Unicode shows as text by default.
     let columns =
         |each: char| if ('\u{1F300}'..='\u{1F64F}').contains(&each) { 2 } else { each.width().unwrap_or(0) };
     let (mut width, mut rest) = (0, line);
     while width < COMMENT_COLUMN {
-        let plain = rest.iter().take(COMMENT_COLUMN).take_while(|byte| matches!(byte, b' '..=b'~')).count();
+        let plain = rest.iter().take(COMMENT_COLUMN).take_while(is_plain).count();
         (width, rest) = (width + plain, &rest[plain..]);
         let length = rest.first().map_or(0, |first| first.leading_ones().max(1) as usize);
         let Some(character) = str::from_utf8(&rest[..length]).ok().and_then(|it| it.chars().next()) else {
