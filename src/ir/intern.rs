@@ -35,39 +35,33 @@ impl<T> Interner<T> {
         self.roots(expected);
     }
 
-    #[inline]
     fn roots(&self, expected: usize) -> &[Link<T>] {
         let count = || 1 << (expected.max(self.expected) | 1).ilog2();
         self.roots.get_or_init(|| (0..count()).map(|_| Link::new()).collect())
     }
 
-    /// Follows a hash from `link`, to the entry that `matches` or else to the link where it belongs.
-    #[inline]
-    fn descend(
-        (mut link, mut path): (&Link<T>, u64),
-        hash: u64,
-        matches: impl Fn(&T) -> bool,
-    ) -> Result<&T, (&Link<T>, u64)> {
+    /// Follows a hash from the roots, to the entry that `matches` or else to the link where it belongs.
+    #[inline(always)]
+    fn descend(roots: &[Link<T>], hash: u64, matches: impl Fn(&T) -> bool) -> Result<&T, &Link<T>> {
+        let (mut link, mut path) = (&roots[hash as usize & (roots.len() - 1)], hash.rotate_right(32));
         while let Some(node) = link.get() {
             if node.hash == hash && matches(&node.value) {
                 return Ok(&node.value);
             }
             (link, path) = (&node.children[path as usize % 4], path.rotate_right(2));
         }
-        Err((link, path))
+        Err(link)
     }
 
-    #[inline]
-    fn root(&self, hash: u64) -> (&Link<T>, u64) {
-        let roots = self.roots(self.expected);
-        (&roots[hash as usize & (roots.len() - 1)], hash.rotate_right(32))
+    #[inline(always)]
+    fn find(&self, hash: u64, matches: impl Fn(&T) -> bool) -> Option<&T> {
+        Self::descend(self.roots.get()?, hash, matches).ok()
     }
 
     /// The entry that `matches` the key, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn get<K: Hash + ?Sized>(&self, key: &K, matches: impl Fn(&T) -> bool) -> Option<&T> {
-        let hash = FxBuildHasher.hash_one(key);
-        Self::descend(self.root(hash), hash, matches).ok()
+        self.find(FxBuildHasher.hash_one(key), matches)
     }
 
     /// The entry that `matches` the key, made on first use. `make` may use this set. If two threads
@@ -80,24 +74,37 @@ impl<T> Interner<T> {
         make: impl FnOnce() -> T,
     ) -> &T {
         let hash = FxBuildHasher.hash_one(key);
-        Self::descend(self.root(hash), hash, &matches)
-            .unwrap_or_else(|end| Self::add(end, hash, matches, make))
+        self.find(hash, &matches).unwrap_or_else(|| self.add(hash, |other, _| matches(other), make))
     }
 
-    #[inline(never)]
-    fn add(
-        mut end: (&Link<T>, u64),
-        hash: u64,
-        matches: impl Fn(&T) -> bool,
-        make: impl FnOnce() -> T,
+    /// As [`intern`](Self::intern), for a key that moves into its entry.
+    #[inline(always)]
+    pub fn intern_owned<K: Hash + Eq>(
+        &self,
+        key: K,
+        key_of: impl Fn(&T) -> &K,
+        make: impl FnOnce(K) -> T,
     ) -> &T {
-        let mut node = Some(Box::new(Node { children: Default::default(), hash, value: make() }));
+        let hash = FxBuildHasher.hash_one(&key);
+        match self.find(hash, |other| *key_of(other) == key) {
+            Some(found) => found,
+            None => self.add(hash, |other, new| key_of(other) == key_of(new), move || make(key)),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add(&self, hash: u64, are_same: impl Fn(&T, &T) -> bool, make: impl FnOnce() -> T) -> &T {
+        let mut node = Box::new(Node { children: Default::default(), hash, value: make() });
         loop {
-            node = node.and_then(|node| end.0.set(node).err());
-            end = match Self::descend(end, hash, |value| node.is_none() || matches(value)) {
+            let end = match Self::descend(self.roots(0), hash, |other| are_same(other, &node.value)) {
                 Ok(value) => return value,
-                Err(further) => further,
+                Err(end) => end,
             };
+            match (end.set(node), end.get()) {
+                (Err(beaten), _) => node = beaten,
+                (Ok(()), added) => return &added.expect("the link has just been set").value,
+            }
         }
     }
 }
@@ -112,15 +119,15 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
     }
 
     /// The result for `key`, if it has been computed.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, key: K) -> Option<&V> {
         self.0.get(&key, |entry| entry.0 == key).map(|entry| &entry.1)
     }
 
     /// The result for `key`. `compute` may use this cache, and two threads may both run it.
-    #[inline]
+    #[inline(always)]
     pub fn get_or(&self, key: K, compute: impl FnOnce() -> V) -> &V {
-        &self.0.intern(&key, |entry| entry.0 == key, || (key, compute())).1
+        &self.0.intern_owned(key, |entry| &entry.0, |key| (key, compute())).1
     }
 }
 
