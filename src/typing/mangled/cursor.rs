@@ -1,17 +1,24 @@
 //! Stepping through a symbol: numbers, names, and the operators that say nothing about types.
 
-use super::{MAX_NAME_BYTES, MAX_WORDS, Name, OBSCURE, words};
+use super::{MAX_NAME_BYTES, Name, OBSCURE, words};
+
+/// A name as [`Cursor::read_name`] gives it. If it refers to earlier words, it is still mangled and starts with `0`.
+pub(super) type RawName<'a> = &'a str;
 
 /// What is left of a symbol, and the words that came before.
 #[derive(Default)]
 pub(super) struct Cursor<'a> {
     rest: &'a str,
+    /// The pieces of names, which are split into `words` only as far as those are referred to.
+    pieces: Vec<&'a str>,
+    split_pieces: usize,
     words: Vec<&'a str>,
 }
 
 impl<'a> Cursor<'a> {
     pub fn start(&mut self, symbol: &'a str) {
-        self.rest = symbol;
+        (self.rest, self.split_pieces) = (symbol, 0);
+        self.pieces.clear();
         self.words.clear();
     }
 
@@ -34,8 +41,10 @@ impl<'a> Cursor<'a> {
         Some(taken)
     }
 
+    #[inline(always)]
     pub fn read_number(&mut self) -> Option<usize> {
-        self.take(self.rest.bytes().take_while(u8::is_ascii_digit).count())?.parse().ok()
+        let digits = self.take(self.rest.bytes().take_while(u8::is_ascii_digit).count())?;
+        if let &[digit] = digits.as_bytes() { Some(usize::from(digit - b'0')) } else { digits.parse().ok() }
     }
 
     /// `_`, `0_`, `1_`, and so on.
@@ -120,34 +129,47 @@ impl<'a> Cursor<'a> {
     }
 
     /// `5Point`; or after `0`, pieces like that between letters for earlier words, of which the last is a capital.
-    pub fn read_name(&mut self) -> Option<Name<'a>> {
-        let name = if self.eat(b"0").is_none() {
-            self.read_piece()?.into()
+    pub fn read_name(&mut self) -> Option<RawName<'a>> {
+        let start = self.rest;
+        if self.eat(b"0").is_none() {
+            self.read_piece()
         } else if self.eat(b"0").is_none() {
-            self.read_words()?.into()
+            self.read_words(|_| {})?;
+            Some(&start[..start.len() - self.rest.len()])
         } else {
             let length = self.read_number()?;
             self.eat(b"_");
-            self.take(length).map(|_| Name::from(OBSCURE))?
-        };
-        Some(if name.len() > MAX_NAME_BYTES { OBSCURE.into() } else { name })
+            self.take(length).map(|_| OBSCURE)
+        }
     }
 
-    fn read_words(&mut self) -> Option<String> {
-        let mut name = String::new();
-        // One byte more shows that the name is too long.
-        let mut add =
-            |piece: &str| name.extend(piece.chars().take((MAX_NAME_BYTES + 1).saturating_sub(name.len())));
+    /// Puts a name of this symbol together.
+    pub fn spell(&mut self, raw: RawName<'a>) -> Name<'a> {
+        let mut name = Name::from(raw);
+        if let Some(mangled) = raw.strip_prefix('0') {
+            let (rest, mut joined) = (std::mem::replace(&mut self.rest, mangled), String::new());
+            let piece_count = self.pieces.len();
+            // One byte more shows that the name is too long.
+            self.read_words(|it| {
+                joined.extend(it.chars().take((MAX_NAME_BYTES + 1).saturating_sub(joined.len())))
+            });
+            self.pieces.truncate(piece_count);
+            (self.rest, name) = (rest, joined.into());
+        }
+        if name.len() > MAX_NAME_BYTES { OBSCURE.into() } else { name }
+    }
+
+    fn read_words(&mut self, mut add: impl FnMut(&str)) -> Option<()> {
         loop {
             if self.peek()?.is_ascii_digit() {
                 add(self.read_piece()?);
                 continue;
             }
             let letter = self.next()?;
-            add(self.words.get(alphabet_position(letter)?)?);
+            add(self.word(alphabet_position(letter)?)?);
             if letter.is_ascii_uppercase() {
                 add(if self.eat(b"0").is_some() { "" } else { self.read_piece()? });
-                return Some(name);
+                return Some(());
             }
         }
     }
@@ -155,9 +177,17 @@ impl<'a> Cursor<'a> {
     fn read_piece(&mut self) -> Option<&'a str> {
         let length = self.read_number()?;
         let piece = self.take(length)?;
-        let new = words(piece).filter_map(|word| piece.get(word)).filter(|word| word.len() > 1);
-        self.words.extend(new.take(MAX_WORDS - self.words.len()));
+        self.pieces.push(piece);
         Some(piece)
+    }
+
+    fn word(&mut self, position: usize) -> Option<&'a str> {
+        while self.words.len() <= position {
+            let piece = *self.pieces.get(self.split_pieces)?;
+            self.words.extend(words(piece).filter_map(|word| piece.get(word)).filter(|word| word.len() > 1));
+            self.split_pieces += 1;
+        }
+        Some(self.words[position])
     }
 }
 

@@ -4,7 +4,7 @@
 //! others leave there lies under their result, where nothing looks.
 
 use super::abbreviations::{concurrency_type, standard_type};
-use super::cursor::{Cursor, alphabet_position};
+use super::cursor::{Cursor, RawName, alphabet_position};
 use super::{C_MODULE, LOCAL, Name, OBSCURE, in_extension};
 
 const LIBRARY: &str = "Swift";
@@ -12,16 +12,16 @@ const LIBRARY: &str = "Swift";
 /// No operator looks at more copies of one part than this.
 const MAX_REPEATS: usize = 4;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 enum Part<'a> {
     /// The name of a module, a declaration or a label.
-    Name(Name<'a>),
+    Name(RawName<'a>),
     /// The name of a declaration in a function.
-    LocalName(Name<'a>),
+    LocalName(RawName<'a>),
     /// The name of a declaration that no other file sees.
     PrivateName,
     /// An extension of another module's type, by this module.
-    Extension(Name<'a>),
+    Extension(RawName<'a>),
     /// The `y` of an empty list.
     EmptyList,
     /// The `_` after the first element of a list.
@@ -66,7 +66,7 @@ impl<'a, F: FnMut(Name<'a>, Name<'a>)> Reader<'a, F> {
         Some(match self.cursor.next()? {
             b'A' => self.read_references()?,
             b'S' => self.read_abbreviation()?,
-            b's' => Part::Name(LIBRARY.into()),
+            b's' => Part::Name(LIBRARY),
             b'V' | b'O' | b'C' | b'P' | b'a' => {
                 self.pop_declaration();
                 self.remember(Part::Other)
@@ -75,7 +75,7 @@ impl<'a, F: FnMut(Name<'a>, Name<'a>)> Reader<'a, F> {
             // The module is out of reach if a generic signature follows it.
             b'E' => match self.stack.pop()? {
                 Part::Name(module) => Part::Extension(module),
-                _ => Part::Extension(OBSCURE.into()),
+                _ => Part::Extension(OBSCURE),
             },
             b'G' => {
                 self.pop_generic_type();
@@ -96,18 +96,26 @@ impl<'a, F: FnMut(Name<'a>, Name<'a>)> Reader<'a, F> {
     }
 
     fn remember(&mut self, part: Part<'a>) -> Part<'a> {
-        self.known.push(part.clone());
+        self.known.push(part);
         part
+    }
+
+    /// Pushes all but the last of `count` copies.
+    fn push_repeats(&mut self, part: Part<'a>, count: usize) {
+        (1..count.min(MAX_REPEATS)).for_each(|_| self.stack.push(part));
     }
 
     /// Takes a name and its context, or else a type that is whole already.
     fn pop_declaration(&mut self) {
         let Some(name) = self.stack.pop().filter(Part::is_name) else { return };
+        let cursor = &mut self.cursor;
         match (self.stack.pop(), name) {
-            (_, Part::LocalName(name)) => (self.visit)(LOCAL.into(), name),
-            (Some(Part::Name(module)), Part::Name(name)) => (self.visit)(module, name),
+            (_, Part::LocalName(name)) => (self.visit)(LOCAL.into(), cursor.spell(name)),
+            (Some(Part::Name(module)), Part::Name(name)) => {
+                (self.visit)(cursor.spell(module), cursor.spell(name))
+            }
             (Some(Part::Extension(module)), Part::Name(name)) => {
-                (self.visit)(module, in_extension(&name).into())
+                (self.visit)(cursor.spell(module), in_extension(&cursor.spell(name)).into())
             }
             _ => {}
         }
@@ -201,20 +209,21 @@ impl<'a, F: FnMut(Name<'a>, Name<'a>)> Reader<'a, F> {
                 b'_' => (number.map_or(26, |number| number.saturating_add(27)), 1),
                 _ => (alphabet_position(letter)?, number.unwrap_or(1)),
             };
-            let part = self.known.get(position).cloned().unwrap_or(Part::Other);
-            self.stack.extend(std::iter::repeat_n(part, repeats.clamp(1, MAX_REPEATS)));
+            let part = self.known.get(position).copied().unwrap_or(Part::Other);
+            self.push_repeats(part, repeats);
             if !letter.is_ascii_lowercase() {
-                return self.stack.pop();
+                return Some(part);
             }
+            self.stack.push(part);
         }
     }
 
     /// What follows `S`: the module of C declarations, or a type of the library, perhaps after a count of repeats.
     fn read_abbreviation(&mut self) -> Option<Part<'a>> {
         let repeats = self.cursor.read_number().unwrap_or(1);
-        self.stack.extend(std::iter::repeat_n(Part::Other, repeats.clamp(1, MAX_REPEATS) - 1));
+        self.push_repeats(Part::Other, repeats);
         let name = match self.cursor.next()? {
-            b'o' | b'C' => return Some(Part::Name(C_MODULE.into())),
+            b'o' | b'C' => return Some(Part::Name(C_MODULE)),
             b'c' => concurrency_type(self.cursor.next()?),
             b'g' => {
                 self.remember(Part::Other);
