@@ -5,7 +5,8 @@
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::ModuleTypes;
 use super::definition::protocol_self;
@@ -34,7 +35,9 @@ struct Class {
 #[derive(Clone, Default)]
 pub(super) struct Classes {
     classes: Vec<Class>,
-    roots: Vec<(Type, ClassId)>,
+    /// The signature's parameters come first, each at the position of the class that it began in.
+    roots: IndexMap<Type, ClassId, FxBuildHasher>,
+    parameter_count: usize,
 }
 
 /// What a type parameter comes down to.
@@ -55,6 +58,7 @@ impl Classes {
         for param in signature.params() {
             this.root(param);
         }
+        this.parameter_count = this.roots.len();
         for requirement in &signature.requirements {
             this.require(module, *requirement, None);
         }
@@ -81,11 +85,11 @@ impl Classes {
     }
 
     fn root(&mut self, ty: Type) -> ClassId {
-        if let Some((_, class)) = self.roots.iter().find(|(root, _)| *root == ty) {
+        if let Some(class) = self.roots.get(&ty) {
             return self.find(*class);
         }
         let class = self.add_class();
-        self.roots.push((ty, class));
+        self.roots.insert(ty, class);
         class
     }
 
@@ -237,8 +241,32 @@ impl Classes {
         (self.find(class), is_certain)
     }
 
+    /// Whether `ty` is one of the signature's generic parameters.
+    pub fn has_parameter(&self, ty: Type) -> bool {
+        self.roots.get_index_of(&ty).is_some_and(|position| position < self.parameter_count)
+    }
+
     /// Reduces a type parameter. `constraint` is on its root, if that is not the signature's.
-    pub fn reduce(mut self, module: &ModuleTypes, ty: Type, constraint: Option<Type>) -> Option<Reduced> {
+    pub fn reduce(&self, module: &ModuleTypes, ty: Type, constraint: Option<Type>) -> Option<Reduced> {
+        self.settled_parameter(ty).or_else(|| self.clone().expand_and_reduce(module, ty, constraint))
+    }
+
+    /// What a generic parameter comes down to, if there is nothing to expand in its class.
+    fn settled_parameter(&self, ty: Type) -> Option<Reduced> {
+        let class = self.find(*self.roots.get(&ty).filter(|_| self.has_parameter(ty))?);
+        let Class { pending, concrete, traits, .. } = &self.classes[class];
+        // Merging keeps the older class, which is that of the first parameter.
+        let (anchor, _) = self.roots.get_index(class)?;
+        (pending.is_empty() && concrete.or(traits.superclass).is_none())
+            .then_some(Reduced::Abstract(*anchor, *traits))
+    }
+
+    fn expand_and_reduce(
+        mut self,
+        module: &ModuleTypes,
+        ty: Type,
+        constraint: Option<Type>,
+    ) -> Option<Reduced> {
         let (root, names) = split_members(ty);
         let root = self.root(root);
         self.classes[root].pending.extend(constraint);

@@ -90,10 +90,12 @@ impl FunctionTypes<'_> {
 
     fn reduce_uncached(self, ty: Type) -> Option<(Type, Traits)> {
         let (root, names) = split_members(ty);
+        let (module, generics) = (self.module, self.key(ty).0.generics);
+        let classes = || {
+            module.classes.get_or(generics, || Classes::new(module, generics.and(self.generic_signature())))
+        };
         let constraint = match root.kind() {
-            TypeKind::Archetype { .. } if self.generic_signature()?.params().any(|param| param == root) => {
-                None
-            }
+            TypeKind::Archetype { .. } if classes().has_parameter(root) => None,
             TypeKind::Opened { existential, .. } => Some(constraint_of(*existential)?),
             TypeKind::PackElement { id, pack } => {
                 let member =
@@ -104,10 +106,7 @@ impl FunctionTypes<'_> {
             }
             _ => return None,
         };
-        let (module, generics) = (self.module, self.key(ty).0.generics);
-        let signature = generics.and(self.generic_signature());
-        let classes = module.classes.get_or(generics, || Classes::new(module, signature));
-        match Classes::clone(classes).reduce(module, ty, constraint)? {
+        match classes().reduce(module, ty, constraint)? {
             Reduced::Abstract(anchor, traits) => Some((anchor, traits)),
             Reduced::Concrete(concrete) => {
                 let key = Symbol::new(&ty.to_string());
