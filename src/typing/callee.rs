@@ -3,7 +3,7 @@
 use super::FunctionTypes;
 use super::substitute::bind;
 use crate::ir::Form;
-use crate::ir::types::{Convention, FunctionType, Parameter, Signature, Type, TypeKind};
+use crate::ir::types::{Convention, FunctionType, Parameter, Signature, Type, TypeKind, map_all};
 
 /// One SIL argument, result, yield or error.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -75,8 +75,7 @@ impl<'a> FunctionTypes<'a> {
     fn component_bindings(self, function: &FunctionType, args: &[Type]) -> Option<Vec<(Type, Type)>> {
         let invocation = bind(&function.signature, args)?;
         let Some(pattern) = &function.pattern else { return Some(invocation) };
-        let args =
-            pattern.args.iter().map(|arg| self.substitute(*arg, &invocation)).collect::<Option<Vec<_>>>()?;
+        let args = map_all(&pattern.args, |arg| self.substitute(*arg, &invocation))?;
         bind(&pattern.signature, &args)
     }
 
@@ -107,13 +106,18 @@ impl<'a> FunctionTypes<'a> {
         };
         let is_output =
             |it: &Slot| it.convention.is_indirect_result() && self.is_passed_in_memory(it.convention);
-        let (mut arguments, results): (Vec<_>, Vec<_>) =
-            function.results.iter().map(slot).partition(is_output);
+        let mut results: Vec<_> = function.results.iter().map(slot).collect();
+        let mut arguments = Vec::with_capacity(function.params.len());
+        arguments.extend(results.extract_if(.., |it| is_output(it)));
         let error = function.error.as_ref().map(slot);
         arguments.extend(error.filter(is_output));
         let indirect_outputs = arguments.len();
         arguments.extend(function.params.iter().map(slot));
-        let result_type = results.iter().map(|result| result.ty).collect::<Option<Vec<_>>>().map(Type::tuple);
+        let result_type = match results[..] {
+            [] => Some(Type::void()),
+            [Slot { ty: Some(only), .. }] if !matches!(only.kind(), TypeKind::Expansion(_)) => Some(only),
+            _ => map_all(&results, |result| result.ty).map(Type::tuple),
+        };
         let yields = function.yields.iter().map(slot).collect();
         CallSignature { function, arguments, indirect_outputs, results, yields, error, result_type }
     }

@@ -169,6 +169,7 @@ impl<'a> FunctionTypes<'a> {
     }
 
     /// The key for facts about `ty`. Those of a concrete type are shared by all functions.
+    #[inline]
     pub(super) fn key(self, ty: Type) -> (Environment, Type) {
         let generics = if ty.has_archetype() { self.generics() } else { None };
         (Environment { generics, is_inlinable: self.is_inlinable }, ty)
@@ -200,8 +201,8 @@ impl<'a> FunctionTypes<'a> {
         *self.module.headers.get_or(header, || {
             let mut function = Resolver::in_function(self).lowered_function(parsed, Naming::Written)?;
             // Only here does a function without a convention have no context.
-            function.attributes.extend((!has_convention).then(|| sym!("@convention(thin)")));
-            function.sort_attributes();
+            let convention = (!has_convention).then(|| sym!("@convention(thin)"));
+            function.attributes = function.attributes.with(convention).sorted();
             Some(function.into())
         })
     }
@@ -209,7 +210,7 @@ impl<'a> FunctionTypes<'a> {
     /// The type that a `function_ref` to this function has.
     pub fn reference_type(self) -> Option<Type> {
         let Scope::Header(header) = self.scope else { return None };
-        let attributes = self.respell_signature()?.as_function()?.attributes.clone();
+        let attributes = self.respell_signature()?.as_function()?.attributes;
         Some(
             FunctionType { attributes, ..self.module.global().resolve(header)?.as_function()?.clone() }
                 .into(),
@@ -219,8 +220,9 @@ impl<'a> FunctionTypes<'a> {
     /// The function's own arguments and results, as its body sees them.
     pub fn signature(self) -> Option<&'a CallSignature> {
         let own = self.respell_signature()?;
-        let params = own.as_function()?.signature.params().collect::<Vec<_>>();
-        self.call_signature(own, (!params.is_empty()).then(|| TypeKind::List(params).into()))
+        let generics = &own.as_function()?.signature;
+        let params = (!generics.is_empty()).then(|| TypeKind::List(generics.params().collect()).into());
+        self.call_signature(own, params)
     }
 
     /// Whether a type is trivial, if that is known. An address is.
@@ -239,19 +241,15 @@ impl<'a> FunctionTypes<'a> {
             Scope::Header(header) => header.may_be_generic().then(|| header.parsed()).flatten(),
             Scope::Generics(generics) => generics,
         };
-        let signature = match generic.map(Type::kind) {
-            Some(TypeKind::FormalFunction(function)) => &function.signature,
-            Some(TypeKind::Signature(signature)) => signature,
-            _ => return 0,
-        };
-        signature.levels.iter().flatten().fold(0, |names, param| names | param.name_filter())
+        generic.map_or(0, Type::parameter_filter)
     }
 
     pub(super) fn resolve_at(self, parsed: Type, position: Position) -> Option<Type> {
         let generics =
             if self.parameter_names() & parsed.name_filter() == 0 { None } else { self.generics() };
-        *self.module.resolved.get_or((generics, parsed, position), || {
-            let view = self.module.in_environment(Environment { generics, is_inlinable: false });
+        let module = self.module;
+        *module.resolved.get_or((generics, parsed, position), move || {
+            let view = module.in_environment(Environment { generics, is_inlinable: false });
             Resolver::in_function(view).resolve_uncached(parsed, position)
         })
     }

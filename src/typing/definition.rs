@@ -1,6 +1,6 @@
 //! A declaration in its context, whose types are resolved on first use.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -44,7 +44,14 @@ pub(super) fn parameter_name(param: Type) -> Option<(Symbol, bool)> {
 
 /// `Self`, in a protocol.
 pub(super) fn protocol_self() -> Type {
-    TypeKind::Archetype { name: sym!("Self"), is_pack: false }.into()
+    static SELF: LazyLock<Type> =
+        LazyLock::new(|| TypeKind::Archetype { name: sym!("Self"), is_pack: false }.into());
+    *SELF
+}
+
+/// `path.name`.
+pub(super) fn member_path(path: Symbol, name: Symbol) -> Symbol {
+    Symbol::new(&[&*path, ".", &*name].concat())
 }
 
 impl Definition {
@@ -201,6 +208,9 @@ impl Definition {
 
     /// What each of its parameters stands for in `ty`, a use of it.
     pub fn bindings(&self, ty: Type) -> Vec<(Type, Type)> {
+        if self.params.is_empty() {
+            return Vec::new();
+        }
         let uses = std::iter::successors(ty.as_nominal(), |nominal| nominal.parent?.as_nominal());
         let pairs = self.ancestors().zip(uses);
         pairs

@@ -5,8 +5,8 @@ use super::lower::{Lowering, children};
 use super::recursion::nested;
 use crate::ir::Symbol;
 use crate::ir::types::{
-    Element, FormalFunction, FunctionType, GenericParam, Parameter, Pattern, Representation, Requirement,
-    Signature, Type, TypeKind,
+    Attributes, Element, FormalFunction, FunctionType, GenericParam, Parameter, Pattern, Representation,
+    Requirement, Signature, Type, TypeKind,
 };
 use crate::sym;
 
@@ -46,23 +46,22 @@ impl Lowering<'_> {
 
 /// An empty lowered function with the attributes of `formal`.
 fn lowered_attributes(formal: &FormalFunction) -> Option<FunctionType> {
-    let mut function = FunctionType::default();
-    for attribute in &formal.attributes {
+    let mut attributes = Vec::new();
+    for attribute in formal.attributes.iter() {
         match attribute.as_str() {
             "@Sendable" | "@isolated(any)" | "@convention(c)" | "@convention(thin)"
             | "@convention(block)" => {
-                function.attributes.push(*attribute);
+                attributes.push(*attribute);
             }
             "@escaping" | "@concurrent" => {}
             global_actor if global_actor.trim_start_matches(['@', '_']).starts_with(char::is_uppercase) => {}
             _ => return None,
         }
     }
-    function.attributes.extend(formal.is_async.then(|| sym!("@async")));
+    attributes.extend(formal.is_async.then(|| sym!("@async")));
     let is_thick = formal.representation() == Representation::Thick;
-    function.attributes.extend(is_thick.then(|| sym!("@callee_guaranteed")));
-    function.sort_attributes();
-    Some(function)
+    attributes.extend(is_thick.then(|| sym!("@callee_guaranteed")));
+    Some(FunctionType { attributes: Attributes::new(&attributes).sorted(), ..FunctionType::default() })
 }
 
 /// A type without its specifiers, and those, from the outside.
@@ -105,7 +104,7 @@ impl Builder<'_> {
             });
             pattern.signature.requirements.dedup();
         }
-        FunctionType { pattern, ..self.function }
+        FunctionType { pattern: pattern.map(Box::new), ..self.function }
     }
 
     fn add_parameter(&mut self, pattern: Option<Type>, actual: Type) -> Option<()> {
@@ -135,11 +134,10 @@ impl Builder<'_> {
             return (conventions == BORROWED).then(|| elements.into_iter().try_for_each(add))?;
         }
         let mut parameter = self.component(pattern, actual, conventions)?;
-        parameter.attributes.splice(0..0, marks);
+        parameter.attributes = marks.iter().chain(&*parameter.attributes).copied().collect();
         if pattern.is_some_and(is_nonescaping) && conventions != INOUT {
             let mut function = parameter.ty.as_function()?.clone();
-            function.attributes.push(sym!("@noescape"));
-            function.sort_attributes();
+            function.attributes = function.attributes.with([sym!("@noescape")]).sorted();
             parameter.ty = function.into();
         }
         self.function.params.push(parameter);
@@ -187,7 +185,7 @@ impl Builder<'_> {
         }
         let general = if self.generics.is_some() { self.generalize(pattern, actual)? } else { actual };
         let ty = self.lowering.lower(pattern, general)?;
-        Some(Parameter::new(conventions[choice].map(Symbol::new).into_iter().collect(), ty))
+        Some(Parameter::new(conventions[choice].map(Symbol::new), ty))
     }
 
     /// `actual`, with a fresh parameter wherever the pattern is generic.

@@ -1,7 +1,7 @@
 //! The fields, cases and superclasses of a type, with its generic arguments substituted.
 
 use super::context::Environment;
-use super::definition::Definition;
+use super::definition::{Definition, member_path};
 use super::evidence::needs_backticks;
 use super::recursion::acyclic;
 use super::resolve::Resolver;
@@ -99,7 +99,7 @@ impl ModuleTypes {
 
     /// How instructions name a field. The file's own spelling comes first, as passes compare spellings.
     fn field_reference(&self, definition: &Definition, name: Symbol) -> Symbol {
-        let bare = Symbol::new(&format!("{}.{name}", definition.path));
+        let bare = member_path(definition.path, name);
         if needs_backticks(&name) && !self.evidence.has_unescaped(bare) {
             Symbol::new(&format!("{}.`{name}`", definition.path))
         } else {
@@ -275,7 +275,7 @@ impl<'a> FunctionTypes<'a> {
                     } else {
                         None
                     };
-                    let reference = Symbol::new(&format!("{}.{}", definition.path, case.name));
+                    let reference = member_path(definition.path, case.name);
                     Some(Case { name: case.name, index, payload, reference })
                 };
                 definition.decl.cases.iter().enumerate().map(case).collect()
@@ -387,7 +387,7 @@ impl<'a> FunctionTypes<'a> {
             is_actor,
             superclass: self.with_superclasses(class).nth(1),
             isolated_deinit: any(&|it| {
-                it.decl.deinit.iter().flat_map(|modifiers| &modifiers.0).any(is_isolation)
+                it.decl.deinit.iter().flat_map(|modifiers| modifiers.0).any(is_isolation)
             }),
             objc: any(&|it| it.decl.modifiers.has("@objc") || it.decl.modifiers.has("@objcMembers")),
             is_resilient: chain.iter().flatten().any(|it| self.is_opaque_here(it)),
@@ -397,7 +397,7 @@ impl<'a> FunctionTypes<'a> {
 
     /// The attributes and modifiers that a type is declared with.
     pub fn declaration_modifiers(self, ty: Type) -> Option<Modifiers> {
-        Some(self.module.definition(ty.unwrapped())?.decl.modifiers.clone())
+        Some(self.module.definition(ty.unwrapped())?.decl.modifiers)
     }
 
     /// The keyword that a type is declared with.

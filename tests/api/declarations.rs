@@ -31,6 +31,18 @@ fn a_case_may_be_named_like_a_modifier() {
 }
 
 #[test]
+fn one_keyword_may_declare_many_cases() {
+    for (list, expected) in [
+        ("a, b(Int), c(x: Int, y: [Int : Int])", Some("a; b(Int); c((x: Int, y: Dictionary<Int, Int>))")),
+        ("a(x: Bool = 1 < 2), b", Some("a((x: Bool)); b")),
+        ("a /* , b */, c", Some("a; c")),
+        ("a, b(Int) -> Int", None),
+    ] {
+        assert_eq!(cases(&format!("enum E {{ case {list} }}"), "E").as_deref(), expected, "{list}");
+    }
+}
+
+#[test]
 fn a_word_modifies_only_the_declaration_that_it_starts() {
     let members = [
         "func f() -> weak",

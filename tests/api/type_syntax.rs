@@ -121,7 +121,17 @@ fn deep_types_are_read_up_to_the_limit() {
 
 /// Types, and near misses, out of everything that cutting a type into pieces must get right.
 fn type_text() -> impl Strategy<Value = String> {
-    const SHAPES: [&str; 26] = [
+    const SHAPES: [&str; 36] = [
+        "@yields @inout #",
+        "@sil_weak #",
+        "inout #",
+        "[# : #]?",
+        "[#]?",
+        "(#)?",
+        "@opened(\"a\", #) #",
+        "@thick @opened(\"a\", any #) Self.Type",
+        "@opened(1, #) Self",
+        "@_opaqueReturnTypeOf(\"f\", 0) __<#>",
         "@thin #",
         "{ let # }",
         "<T><U where U : #, T == #> @substituted <V> (#) -> # for <#>",

@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use indexmap::IndexMap;
+use memchr::{memchr, memmem, memrchr};
 use rustc_hash::FxBuildHasher;
 
 use super::{Requirement, Signature, Type};
@@ -25,11 +26,12 @@ pub enum DeclKind {
 }
 
 /// The attributes and modifiers before a declaration: `@frozen`, `final`, `unowned(unsafe)`.
-#[derive(Clone, Default, PartialEq, Eq, Debug)]
-pub struct Modifiers(pub Vec<Symbol>);
+#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+pub struct Modifiers(pub &'static [Symbol]);
 
 impl Modifiers {
     /// Whether `name` is among them, with or without arguments.
+    #[inline]
     pub fn has(&self, name: &str) -> bool {
         self.0
             .iter()
@@ -261,11 +263,7 @@ impl Declarations {
         *self.is_compiler_output.get_or_init(|| {
             let mut imports = self.imports.iter().map(|name| name.as_str());
             ["Builtin", "Swift", "SwiftShims"].into_iter().eq(imports.by_ref().take(3))
-                && self
-                    .text
-                    .lines()
-                    .filter(|line| line.contains("@_hasStorage"))
-                    .all(|line| line.contains('{'))
+                && lines_with(self.text.as_bytes(), "@_hasStorage").all(|line| memchr(b'{', line).is_some())
         })
     }
 
@@ -278,6 +276,18 @@ impl Declarations {
     pub fn imports(&self) -> &[Symbol] {
         &self.imports
     }
+}
+
+/// The lines in which `word` occurs.
+fn lines_with<'a>(mut text: &'a [u8], word: &'a str) -> impl Iterator<Item = &'a [u8]> {
+    let finder = memmem::Finder::new(word);
+    std::iter::from_fn(move || {
+        let found = finder.find(text)?;
+        let start = memrchr(b'\n', &text[..found]).map_or(0, |newline| newline + 1);
+        let (line, rest) = text.split_at(memchr(b'\n', &text[found..]).map_or(text.len(), |end| found + end));
+        text = rest;
+        Some(&line[start..])
+    })
 }
 
 impl fmt::Debug for Declarations {

@@ -9,21 +9,23 @@ use super::{
 use crate::ir::Symbol;
 
 /// The items, with commas between them.
-fn commas<T: Display>(items: &[T]) -> impl Display {
+fn commas(items: impl IntoIterator<Item: Display> + Clone) -> impl Display {
     joined(items, ", ")
 }
 
-fn joined<T: Display>(items: &[T], separator: &str) -> impl Display {
+fn joined(items: impl IntoIterator<Item: Display> + Clone, separator: &str) -> impl Display {
     fmt::from_fn(move |out| {
-        items.iter().enumerate().try_for_each(|(index, item)| {
-            out.write_str(if index == 0 { "" } else { separator })?;
+        items.clone().into_iter().enumerate().try_for_each(|(index, item)| {
+            if index > 0 {
+                out.write_str(separator)?;
+            }
             item.fmt(out)
         })
     })
 }
 
 fn write_attributes(out: &mut Formatter<'_>, attributes: &[Symbol]) -> fmt::Result {
-    attributes.iter().try_for_each(|attribute| write!(out, "{attribute} "))
+    attributes.iter().try_for_each(|attribute| out.write_str(attribute).and_then(|()| out.write_str(" ")))
 }
 
 fn write_args(out: &mut Formatter<'_>, args: &[Type]) -> fmt::Result {
@@ -36,16 +38,15 @@ fn write_name(out: &mut Formatter<'_>, parent: Option<Type>, name: Symbol, args:
         out.write_str(".")?;
     }
     write_identifier(out, name, parent.is_some())?;
-    // The arguments for a pack parameter are listed among the others.
-    let mut flat: Vec<Type> = Vec::new();
-    for arg in args {
-        flat.extend(if let TypeKind::Pack(elements) = arg.kind() {
-            elements
-        } else {
-            std::slice::from_ref(arg)
-        });
+    if args.is_empty() {
+        return Ok(());
     }
-    if args.is_empty() { Ok(()) } else { write!(out, "<{}>", commas(&flat)) }
+    // The arguments for a pack parameter are listed among the others.
+    let flat = args.iter().flat_map(|arg| match arg.kind() {
+        TypeKind::Pack(elements) => elements,
+        _ => std::slice::from_ref(arg),
+    });
+    write!(out, "<{}>", commas(flat))
 }
 
 /// Writes a name, in backticks if it could not be read without them.
@@ -260,7 +261,7 @@ fn write_generic(
 impl Display for FunctionType {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write_attributes(out, &self.attributes)?;
-        write_generic(out, &self.signature, self.pattern.as_ref(), |out| {
+        write_generic(out, &self.signature, self.pattern.as_deref(), |out| {
             write!(out, "({}) -> ", commas(&self.params))?;
             write_attributes(out, &self.result_attributes)?;
             let results: Vec<_> = self.yields.iter().chain(&self.results).chain(&self.error).collect();
@@ -279,7 +280,7 @@ impl Display for FunctionType {
 impl Display for FormalFunction {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         write_attributes(out, &self.attributes)?;
-        write_generic(out, &self.signature, self.pattern.as_ref(), |out| {
+        write_generic(out, &self.signature, self.pattern.as_deref(), |out| {
             write!(out, "({}){}", commas(&self.params), if self.is_async { " async" } else { "" })?;
             match self.thrown {
                 Some(thrown) => write!(out, " throws({thrown})")?,

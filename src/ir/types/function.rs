@@ -1,6 +1,6 @@
 //! Function types, formal and lowered.
 
-use super::{Element, Signature, Type, TypeKind};
+use super::{Attributes, Element, Signature, Type, TypeKind};
 use crate::ir::Symbol;
 
 /// How a parameter, result or yield is passed.
@@ -80,10 +80,10 @@ impl Convention {
 }
 
 /// A parameter, result, yield or error of a lowered function type.
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Parameter {
     /// Its attributes as they print, the convention's among them.
-    pub attributes: Vec<Symbol>,
+    pub attributes: Attributes,
     /// The convention that the attributes name.
     pub convention: Convention,
     /// The object type, also when it is passed in memory.
@@ -92,25 +92,29 @@ pub struct Parameter {
 
 impl Parameter {
     /// A parameter whose convention is the last that `attributes` name.
-    pub fn new(attributes: Vec<Symbol>, ty: Type) -> Self {
-        let named = attributes.iter().rev().find_map(|attribute| Convention::from_attribute(attribute));
-        Self { convention: named.unwrap_or(Convention::Unowned), attributes, ty }
+    pub fn new(attributes: impl IntoIterator<Item = Symbol>, ty: Type) -> Self {
+        Self::marked(attributes.into_iter().collect(), ty)
+    }
+
+    /// The same, from attributes that are interned already.
+    pub fn marked(attributes: Attributes, ty: Type) -> Self {
+        Self { attributes, convention: attributes.0.convention, ty }
     }
 
     /// The same, of another type.
     pub fn with_type(&self, ty: Type) -> Self {
-        Self { ty, ..self.clone() }
+        Self { ty, ..*self }
     }
 
     /// The same, with its convention replaced by that of `attribute`, such as `@inout_aliasable`.
     pub fn with_convention(&self, attribute: &str) -> Self {
-        let others = self.attributes.iter().filter(|other| Convention::from_attribute(other).is_none());
-        Self::new(others.copied().chain([attribute.into()]).collect(), self.ty)
+        let others = self.attributes.without(|other| Convention::from_attribute(other).is_some());
+        Self::marked(others.with([attribute.into()]), self.ty)
     }
 
     /// Whether it has an attribute such as `@sil_isolated`.
     pub fn has_attribute(&self, attribute: &str) -> bool {
-        self.attributes.iter().any(|other| *other == attribute)
+        self.attributes.has(attribute)
     }
 }
 
@@ -134,33 +138,19 @@ pub enum Representation {
     Thin,
 }
 
-/// The name inside the `@convention(...)` among `attributes`.
-fn convention_name(attributes: &[Symbol]) -> Option<&'static str> {
-    let inside = attributes.iter().find_map(|attribute| attribute.as_str().strip_prefix("@convention("))?;
-    inside.split([':', ',', ')']).next()
-}
-
-fn representation(attributes: &[Symbol]) -> Representation {
-    match convention_name(attributes) {
-        None | Some("swift" | "thick") => Representation::Thick,
-        Some("block") => Representation::Block,
-        Some(_) => Representation::Thin,
-    }
-}
-
 /// A lowered function type.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
 pub struct FunctionType {
     /// `@convention(thin)`, `@async` and so on, in printing order.
-    pub attributes: Vec<Symbol>,
+    pub attributes: Attributes,
     /// The signature that a call supplies arguments for.
     pub signature: Signature,
     /// The pattern, if it is `@substituted`.
-    pub pattern: Option<Pattern>,
+    pub pattern: Option<Box<Pattern>>,
     /// The parameters, without indirect results.
     pub params: Vec<Parameter>,
     /// Attributes of the results as a whole, such as `@lifetime(copy 0)`.
-    pub result_attributes: Vec<Symbol>,
+    pub result_attributes: Attributes,
     /// What a coroutine yields.
     pub yields: Vec<Parameter>,
     /// The direct and indirect results.
@@ -172,17 +162,17 @@ pub struct FunctionType {
 impl FunctionType {
     /// Whether it has an attribute such as `@noescape`.
     pub fn has_attribute(&self, attribute: &str) -> bool {
-        self.attributes.iter().any(|other| *other == attribute)
+        self.attributes.has(attribute)
     }
 
     /// The name in `@convention(name)`.
     pub fn convention_name(&self) -> Option<&'static str> {
-        convention_name(&self.attributes)
+        self.attributes.0.convention_name
     }
 
     /// What a value of this type consists of.
     pub fn representation(&self) -> Representation {
-        representation(&self.attributes)
+        self.attributes.0.representation
     }
 
     /// How a call passes the function value itself.
@@ -198,17 +188,17 @@ impl FunctionType {
 
     /// Whether it is `@noescape`.
     pub fn is_noescape(&self) -> bool {
-        self.has_attribute("@noescape")
+        self.attributes.0.is_noescape
     }
 
     /// Whether it is `@async`.
     pub fn is_async(&self) -> bool {
-        self.has_attribute("@async")
+        self.attributes.0.is_async
     }
 
     /// Whether it is called with `begin_apply`.
     pub fn is_coroutine(&self) -> bool {
-        self.attributes.iter().any(|attribute| attribute.starts_with("@yield_"))
+        self.attributes.0.is_coroutine
     }
 
     /// The parameters, yields, results and error.
@@ -225,25 +215,6 @@ impl FunctionType {
         }
         Some(mapped)
     }
-
-    /// Puts the attributes in printing order.
-    pub fn sort_attributes(&mut self) {
-        const ORDER: [&str; 11] = [
-            "@yield_",
-            "@differentiable",
-            "@convention",
-            "@caller_isolated",
-            "@isolated",
-            "@pseudogeneric",
-            "@noescape",
-            "@unimplementable",
-            "@Sendable",
-            "@async",
-            "@callee_",
-        ];
-        self.attributes.sort_by_key(|attribute| ORDER.iter().position(|start| attribute.starts_with(start)));
-        self.attributes.dedup();
-    }
 }
 
 impl From<FunctionType> for Type {
@@ -256,11 +227,11 @@ impl From<FunctionType> for Type {
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct FormalFunction {
     /// `@Sendable`, `@convention(c)` and so on.
-    pub attributes: Vec<Symbol>,
+    pub attributes: Attributes,
     /// Its generic signature.
     pub signature: Signature,
     /// The pattern of a parsed `@substituted` type.
-    pub pattern: Option<Pattern>,
+    pub pattern: Option<Box<Pattern>>,
     /// The parameters, each under its specifiers.
     pub params: Vec<Element>,
     /// Whether it is `async`.
@@ -276,7 +247,7 @@ pub struct FormalFunction {
 impl FormalFunction {
     /// What a value of this type consists of.
     pub fn representation(&self) -> Representation {
-        representation(&self.attributes)
+        self.attributes.0.representation
     }
 }
 

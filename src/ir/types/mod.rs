@@ -3,6 +3,7 @@
 //! One representation serves two stages. A *parsed* type is what the text says, with every name a
 //! [`TypeKind::Named`]. A *resolved* type comes from `typing`: it is canonical, so `==` is type equality.
 
+mod attributes;
 mod declarations;
 mod display;
 mod function;
@@ -11,6 +12,7 @@ mod memo;
 mod ty;
 mod walk;
 
+pub use attributes::Attributes;
 pub use declarations::{
     CaseDecl, Conformance, DeclKind, DeclSource, Declarations, Extension, FieldDecl, Modifiers, Syntax,
     TypeDecl,
@@ -33,3 +35,13 @@ pub(crate) fn deep_pool() -> rayon::ThreadPoolBuilder {
 
 /// The greatest [`Type::depth`], in which an attribute is a level too.
 pub const MAX_TYPE_DEPTH: usize = 2 * MAX_NESTING + 2;
+
+/// Each item mapped, unless one fails. Types keep these lists for good, so it leaves no room to spare.
+#[inline]
+pub(crate) fn map_all<T, U>(items: &[T], mut map: impl FnMut(&T) -> Option<U>) -> Option<Vec<U>> {
+    let mut mapped = Vec::with_capacity(items.len());
+    for item in items {
+        mapped.push(map(item)?);
+    }
+    Some(mapped)
+}

@@ -1,6 +1,7 @@
 //! The interned type handle and its kinds.
 
 use std::hash::{Hash, Hasher};
+use std::sync::LazyLock;
 
 use super::{FormalFunction, FunctionType, GenericParam, Signature, TypeMemo};
 use crate::ir::Symbol;
@@ -166,6 +167,8 @@ struct Summary {
     needs_lowering: bool,
     depth: u32,
     names: u64,
+    /// The names of the generic parameters that it declares itself.
+    parameters: u64,
 }
 
 const PARAM: u8 = 1;
@@ -175,9 +178,9 @@ const UNRESOLVED: u8 = 8;
 const OPAQUE: u8 = 16;
 
 impl Summary {
-    fn of(kind: &TypeKind) -> Self {
+    fn of(kind: &mut TypeKind) -> Self {
         let mut summary = Self::default();
-        kind.for_each_child(&mut |child, is_bound| {
+        kind.visit_children(&mut |child, is_bound| {
             let inner = child.0.summary;
             summary.flags |= if is_bound { inner.flags & !PARAM } else { inner.flags };
             summary.depth = summary.depth.max(inner.depth);
@@ -206,21 +209,28 @@ impl Summary {
         if let TypeKind::Named { parent: None, name, .. } | TypeKind::Archetype { name, .. } = kind {
             summary.names |= Type::filter_of(*name);
         }
+        let levels = match kind {
+            TypeKind::FormalFunction(function) => &function.signature.levels[..],
+            TypeKind::Signature(signature) => &signature.levels,
+            _ => &[],
+        };
+        summary.parameters = levels.iter().flatten().fold(0, |names, param| names | param.name_filter());
         summary
     }
 }
 
 impl From<TypeKind> for Type {
     fn from(kind: TypeKind) -> Self {
-        let make = || TypeData { summary: Summary::of(&kind), kind: kind.clone(), address: TypeMemo::new() };
-        Self(TYPES.intern(&kind, |other| other.kind == kind, make))
+        let make = |mut kind| TypeData { summary: Summary::of(&mut kind), kind, address: TypeMemo::new() };
+        Self(TYPES.intern_owned(kind, |other| &other.kind, make))
     }
 }
 
 impl Type {
     /// A handle that equals no type.
     pub(super) fn placeholder() -> Self {
-        const SUMMARY: Summary = Summary { flags: 0, needs_lowering: false, depth: 0, names: 0 };
+        const SUMMARY: Summary =
+            Summary { flags: 0, needs_lowering: false, depth: 0, names: 0, parameters: 0 };
         static DATA: TypeData =
             TypeData { kind: TypeKind::AnyObject, summary: SUMMARY, address: TypeMemo::new() };
         Self(&DATA)
@@ -261,7 +271,8 @@ impl Type {
 
     /// `()`.
     pub fn void() -> Self {
-        Self::tuple([])
+        static VOID: LazyLock<Type> = LazyLock::new(|| Type::tuple([]));
+        *VOID
     }
 
     /// This type under an attribute such as `@sil_weak`.
@@ -296,6 +307,7 @@ impl Type {
     }
 
     /// The type under `attribute`, if that is the outermost one.
+    #[inline]
     pub fn under(self, attribute: &str) -> Option<Self> {
         match self.kind() {
             TypeKind::Attributed { attribute: found, base } if *found == attribute => Some(*base),
@@ -304,6 +316,7 @@ impl Type {
     }
 
     /// The object type, without any `@moveOnly` wrapper.
+    #[inline]
     pub fn unwrapped(self) -> Self {
         self.object().under("@moveOnly").unwrap_or(self.object())
     }
@@ -400,5 +413,10 @@ impl Type {
     /// A Bloom filter of the unresolved names and archetypes in it: types whose filters are disjoint share no name.
     pub fn name_filter(self) -> u64 {
         self.0.summary.names
+    }
+
+    /// The same of the generic parameters that a signature or a formal function declares.
+    pub fn parameter_filter(self) -> u64 {
+        self.0.summary.parameters
     }
 }

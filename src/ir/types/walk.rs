@@ -19,7 +19,11 @@ fn visit_signature(signature: &mut Signature, visit: &mut Visit<'_>) {
 }
 
 /// Visits what precedes a function's parameters, and tells whether that binds their generic parameters.
-fn visit_generics(signature: &mut Signature, pattern: &mut Option<Pattern>, visit: &mut Visit<'_>) -> bool {
+fn visit_generics(
+    signature: &mut Signature,
+    pattern: &mut Option<Box<Pattern>>,
+    visit: &mut Visit<'_>,
+) -> bool {
     visit_signature(signature, visit);
     if let Some(pattern) = pattern {
         visit_signature(&mut pattern.signature, visit);
@@ -29,7 +33,7 @@ fn visit_generics(signature: &mut Signature, pattern: &mut Option<Pattern>, visi
 }
 
 impl TypeKind {
-    fn visit_children(&mut self, visit: &mut Visit<'_>) {
+    pub(super) fn visit_children(&mut self, visit: &mut Visit<'_>) {
         match self {
             Self::Param(_) | Self::Archetype { .. } | Self::AnyObject | Self::Integer(_) => {}
             Self::Address(child)

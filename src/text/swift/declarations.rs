@@ -9,9 +9,10 @@ use super::outline::{Item, Tokens, UNBALANCED, items};
 use super::pieces::{self, piece, split_group, split_identifier};
 use super::types::{add_level, elements, name, requirement, ty, types};
 use crate::ir::Symbol;
+use crate::ir::intern::Cache;
 use crate::ir::types::{
     CaseDecl, Conformance, DeclKind, Extension, FieldDecl, Modifiers, Requirement, Signature, Type, TypeDecl,
-    TypeKind,
+    TypeKind, map_all,
 };
 use crate::sym;
 
@@ -43,7 +44,7 @@ pub(super) fn distinct_decls(texts: &[&str]) -> Vec<Option<TypeDecl>> {
 }
 
 pub(super) fn extension(head: &str) -> Option<Extension> {
-    let head = Head::parse(Rule::extension, head)?;
+    let head = Head::of_extension(head).or_else(|| Head::parse(Rule::extension, head))?;
     Some(Extension { inherits: head.inherits, requirements: head.signature.requirements })
 }
 
@@ -79,10 +80,7 @@ impl Head {
             pieces::add_level(&mut head.signature, params)?;
             rest = after;
         }
-        if let Some((before, clause)) = rest.split_once(" where ") {
-            pieces::add_requirements(&mut head.signature, clause)?;
-            rest = before;
-        }
+        let rest = head.take_requirements(rest)?;
         match rest.trim_ascii().split_at_checked(1) {
             None => {}
             Some((":", inherited)) => head.inherits = pieces::pieces(inherited)?,
@@ -90,6 +88,38 @@ impl Head {
             Some(_) => return None,
         }
         Some(head)
+    }
+
+    /// The same for `Type : P, Q where A : R`.
+    fn of_extension(text: &str) -> Option<Self> {
+        let mut head = Self::default();
+        let mut ty = head.take_requirements(text)?;
+        if let Some((before, inherited)) = ty.split_once(':') {
+            (ty, head.inherits) = (before, pieces::pieces(inherited)?);
+        }
+        head.types.push(piece(ty)?);
+        Some(head)
+    }
+
+    /// The same for `<A> Type: P module Name {`.
+    fn of_table(mut text: &str) -> Option<Self> {
+        let mut head = Self::default();
+        while text.starts_with('<') {
+            let (params, rest) = split_group(text)?;
+            pieces::add_level(&mut head.signature, params)?;
+            text = rest;
+        }
+        let (ty, rest) = text.split_once(':').filter(|(ty, _)| !ty.trim_ascii_start().starts_with('<'))?;
+        head.types =
+            vec![piece(ty)?, piece(rest.split_once(" module ").map_or(rest, |(protocol, _)| protocol))?];
+        Some(head)
+    }
+
+    /// Adds the `where` clause at the end of `text`, if there is one, and returns what is before it.
+    fn take_requirements<'a>(&mut self, text: &'a str) -> Option<&'a str> {
+        let (before, clause) = pieces::split_where(text);
+        clause.map_or(Some(()), |clause| pieces::add_requirements(&mut self.signature, clause))?;
+        Some(before)
     }
 
     fn named(rule: Rule, text: &str) -> Option<Self> {
@@ -113,7 +143,11 @@ impl Head {
 }
 
 fn modifiers(text: &str, range: Range<usize>) -> Modifiers {
-    Modifiers(Tokens::new(text, range).map(|(_, token)| token.into()).collect())
+    static BY_TEXT: Cache<Symbol, Box<[Symbol]>> = Cache::new(64);
+    let text = Symbol::new(&text[range]);
+    Modifiers(
+        BY_TEXT.get_or(text, || Tokens::new(&text, 0..text.len()).map(|(_, token)| token.into()).collect()),
+    )
 }
 
 fn type_decl(text: &str, item: &Item<'_>) -> Option<TypeDecl> {
@@ -184,11 +218,15 @@ fn add_member(decl: &mut TypeDecl, text: &str, member: &Item<'_>) -> Option<()> 
 
 /// The name and payload of each case after one `case`.
 fn cases(text: &str) -> Option<Vec<(Symbol, Option<Type>)>> {
-    if let Some((name, rest)) = split_identifier(text.trim_ascii())
-        && let payload = rest.starts_with('(').then(|| piece(rest)).flatten()
-        && (rest.is_empty() || payload.is_some())
-    {
-        return Some(vec![(name.into(), payload)]);
+    let from_pieces = |case: &&str| match split_identifier(case.trim_ascii())? {
+        (name, "") => Some((name.into(), None)),
+        (name, rest) if rest.starts_with('(') => {
+            Some((name.into(), Some(piece(rest).filter(|it| it.as_tuple().is_some())?)))
+        }
+        _ => None,
+    };
+    if let Some(cases) = map_all(&pieces::split_list(text), from_pieces) {
+        return Some(cases);
     }
     let case = |case: Pair<'_>| {
         let mut inner = case.into_inner();
@@ -208,8 +246,7 @@ fn add_fields(decl: &mut TypeDecl, text: &str, member: &Item<'_>, modifiers: Mod
         return None;
     }
     let is_let = member.keyword == "let";
-    let field =
-        |name, ty, constructor| FieldDecl { modifiers: modifiers.clone(), name, is_let, ty, constructor };
+    let field = |name, ty, constructor| FieldDecl { modifiers, name, is_let, ty, constructor };
     if member.end == member.body.as_ref().map_or(member.head.end, |body| body.end + 1)
         && let Some((name, rest)) = split_identifier(text[member.head.clone()].trim_ascii())
         && let Some(ty) = rest.strip_prefix(':').and_then(piece)
@@ -271,7 +308,8 @@ fn called_name(expression: &str) -> Option<Symbol> {
 pub(super) fn conformance(table: &str) -> Option<Conformance> {
     let mut lines = table.lines();
     let first = lines.next()?;
-    let head = Head::parse(Rule::witness_head, &first[table_subject(first)..])?;
+    let first = &first[table_subject(first)..];
+    let head = Head::of_table(first).or_else(|| Head::parse(Rule::witness_head, first))?;
     let witness = |line: &str| {
         let entry = line.strip_prefix("associated_type ")?.split("//").next()?;
         let (name, ty) = entry.split_once(':')?;

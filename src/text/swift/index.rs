@@ -212,7 +212,7 @@ pub(super) fn table_subject(head: &str) -> usize {
 
 /// The dotted name at the start of `range`, without generic arguments or a leading `Swift.`.
 fn leading_path(text: &str, range: Range<usize>) -> String {
-    let (mut path, mut depth, mut previous) = (String::new(), 0_usize, "");
+    let (mut path, mut depth, mut previous) = (String::with_capacity(32), 0_usize, "");
     for (_, token) in Tokens::new(text, range) {
         match token {
             "<" => depth += 1,

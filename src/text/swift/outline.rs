@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::literals::{opens_comment, skip_literal};
+use crate::text::byte_set;
 use crate::text::read::{Chunk, Marks};
 
 /// The keyword of an item that marks a bracket or a literal without its partner.
@@ -87,8 +88,20 @@ fn is_modifier(word: &str) -> bool {
         )
 }
 
+/// A table of the letters, the digits, the bytes beyond ASCII, and `others`.
+pub(super) const fn name_bytes(others: &[u8]) -> [bool; 256] {
+    let (mut table, mut byte) = (byte_set(others), 0);
+    while byte < table.len() {
+        table[byte] |= (byte as u8).is_ascii_alphanumeric() || !(byte as u8).is_ascii();
+        byte += 1;
+    }
+    table
+}
+
+#[inline(always)]
 fn is_letter(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
+    const IS_LETTER: [bool; 256] = name_bytes(b"_$");
+    IS_LETTER[usize::from(byte)]
 }
 
 /// The words, literals, bracket groups and punctuation of a text.
@@ -105,11 +118,13 @@ impl<'a> Tokens<'a> {
         Self { text: &text[..range.end], at: range.start, is_unbalanced: false }
     }
 
+    #[inline(always)]
     fn skip_while(&mut self, test: impl Fn(u8) -> bool) {
         self.at += self.text.as_bytes()[self.at..].iter().take_while(|byte| test(**byte)).count();
     }
 
     /// Moves past the literal or comment that opens at `at`.
+    #[inline(never)]
     fn skip_literal(&mut self, at: usize) {
         let skipped = skip_literal(self.text.as_bytes(), at);
         self.at = skipped.end;
@@ -117,6 +132,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Moves past the bracket that closes the one just read.
+    #[inline(never)]
     fn skip_group(&mut self, open: u8, close: u8) {
         let (text, mut depth) = (self.text.as_bytes(), 1_usize);
         let search = |chunk: Chunk<16>| chunk.find_any([open, close, b'"', b'/', b'`', b'\n']);
@@ -171,8 +187,8 @@ impl<'a> Iterator for Tokens<'a> {
                     _ => self.skip_while(is_letter),
                 }
             }
-            b'@' | b'.' => self.skip_while(|byte| is_letter(byte) || (first == b'@' && byte == b'.')),
-            _ if is_letter(first) => self.skip_while(is_letter),
+            b'@' => self.skip_while(|byte| is_letter(byte) || byte == b'.'),
+            _ if first == b'.' || is_letter(first) => self.skip_while(is_letter),
             _ => {}
         }
         if self.text.as_bytes().get(self.at) == Some(&b'(') && is_modifier(&self.text[start..self.at]) {
@@ -229,7 +245,9 @@ pub(super) fn items(text: &str, range: Range<usize>) -> Vec<Item<'_>> {
             let modifiers = modifiers_start.take().unwrap_or(start)..start;
             items.push(Item::new(token, modifiers, end));
             expects_name = token != "deinit" && !token.starts_with('#');
-        } else if may_be_special && (token == "class" || is_modifier(word_of(token))) {
+        } else if may_be_special
+            && (token == "class" || token.starts_with('@') || is_modifier(word_of(token)))
+        {
             modifiers_start.get_or_insert(start);
         } else if let Some(item) = items.last_mut().filter(|_| token != ";") {
             modifiers_start = None;

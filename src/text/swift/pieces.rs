@@ -5,16 +5,17 @@
 //! the pieces are grafted into the skeleton. This only takes the compiler's spacing. If anything is amiss,
 //! the grammar reads the type whole, which is also where errors come from.
 
-use std::fmt::Write;
-
 use smallvec::SmallVec;
 
 use super::grammar::SyntaxError;
-use super::types::parse_whole;
+use super::outline::name_bytes;
+use super::types::{describes_value, library_type, parse_whole};
 use crate::ir::WrittenType;
 use crate::ir::types::{
     BoxField, BoxType, Element, FormalFunction, MAX_NESTING, Pattern, Requirement, Signature, Type, TypeKind,
+    map_all,
 };
+use crate::sym;
 use crate::text::byte_set;
 
 /// Cutting scans the text again at each level, so a long type that is more than names is parsed whole.
@@ -22,6 +23,9 @@ const MAX_BYTES: usize = 4096;
 
 /// With more text left than this, generic names are read in one go, and not looked up level by level.
 const MAX_LOOKED_UP: usize = 200;
+
+/// A hole is named by one digit, so a skeleton has no more than this.
+const HOLES: u32 = 36;
 
 /// Parses a type without its `$`, a substitution list or a generic signature. Names stay unresolved.
 ///
@@ -39,54 +43,81 @@ pub(super) fn piece(text: &str) -> Option<Type> {
 
 /// The types in a list that has no brackets around it.
 pub(super) fn pieces(list: &str) -> Option<Vec<Type>> {
-    split_list(list).into_iter().map(piece).collect()
+    map_all(&split_list(list), |text| piece(text))
 }
 
 /// The identifier at the start of `text`, and the rest.
 pub(super) fn split_identifier(text: &str) -> Option<(&str, &str)> {
-    let length =
-        text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | 0x80..)).count();
+    const IS_NAME: [bool; 256] = name_bytes(b"_");
+    let length = text.bytes().take_while(|byte| IS_NAME[usize::from(*byte)]).count();
     (length > 0 && !text.as_bytes()[0].is_ascii_digit()).then(|| text.split_at(length))
 }
 
 /// What is inside the brackets at the start of `text`, and the rest.
 pub(super) fn split_group(text: &str) -> Option<(&str, &str)> {
-    let close = 1 + outermost(text.get(1..)?).find(|(_, byte)| *byte != b',')?.0;
-    let is_paired = matches!(
-        (text.as_bytes()[0], text.as_bytes()[close]),
-        (b'(', b')') | (b'<', b'>') | (b'{', b'}') | (b'[', b']')
-    );
-    is_paired.then(|| (&text[1..close], &text[close + 1..]))
+    let (_, rest) = split_bracketed_list(text)?;
+    Some((&text[1..text.len() - rest.len() - 1], rest))
 }
 
-/// The commas and closing brackets that are inside no bracket or string of `text`.
-fn outermost(text: &str) -> impl Iterator<Item = (usize, u8)> {
+type List<'a> = SmallVec<&'a str, 8>;
+
+/// The items inside the brackets at the start of `text`, and the rest.
+fn split_bracketed_list(text: &str) -> Option<(List<'_>, &str)> {
+    let close = match text.bytes().next()? {
+        b'(' => ')',
+        b'<' => '>',
+        b'{' => '}',
+        b'[' => ']',
+        _ => return None,
+    };
+    let (items, rest) = split_items(&text[1..]);
+    Some((items, rest.strip_prefix(close)?))
+}
+
+/// The items of a list that has no brackets around it. A stray closing bracket stays in the last.
+pub(super) fn split_list(text: &str) -> List<'_> {
+    let (mut items, rest) = split_items(text);
+    if let Some(last) = items.last_mut() {
+        *last = &text[text.len() - rest.len() - last.len()..];
+    }
+    items
+}
+
+/// The items that commas separate at the start of `text`, and the rest, from any bracket that closes them.
+#[inline(always)]
+fn split_items(mut text: &str) -> (List<'_>, &str) {
+    let mut items = List::new();
+    loop {
+        let (item, rest) = text.split_at(item_length(text));
+        items.push(item);
+        let Some(others) = rest.strip_prefix(',') else { return (items, rest) };
+        text = others;
+    }
+}
+
+/// How far it is to the first comma or closing bracket that is inside no bracket or string, or to the end.
+fn item_length(text: &str) -> usize {
     const MATTERS: [bool; 256] = byte_set(b"\"(<{[)>}],");
-    let (mut depth, mut is_quoted) = (0_usize, false);
-    text.bytes().enumerate().filter(|&(_, byte)| MATTERS[usize::from(byte)]).filter(move |&(at, byte)| {
+    let (text, mut depth, mut is_quoted) = (text.as_bytes(), 0_usize, false);
+    for (at, &byte) in text.iter().enumerate() {
         match byte {
+            _ if !MATTERS[usize::from(byte)] => {}
             b'"' => is_quoted = !is_quoted,
             _ if is_quoted => {}
-            b'>' if text.as_bytes()[..at].ends_with(b"-") => {}
+            b'>' if text[..at].ends_with(b"-") => {}
             b'(' | b'<' | b'{' | b'[' => depth += 1,
-            b')' | b'>' | b'}' | b']' | b',' if depth == 0 => return true,
-            b')' | b'>' | b'}' | b']' => depth -= 1,
-            _ => {}
+            _ if depth == 0 => return at,
+            b',' => {}
+            _ => depth -= 1,
         }
-        false
-    })
-}
-
-fn split_list(list: &str) -> SmallVec<&str, 8> {
-    let commas = outermost(list).filter(|(_, byte)| *byte == b',').map(|(at, _)| at);
-    let mut start = 0;
-    commas.chain([list.len()]).map(|end| &list[std::mem::replace(&mut start, end + 1)..end]).collect()
+    }
+    text.len()
 }
 
 fn parse_in_pieces(text: &str) -> Option<Type> {
-    // Each piece is shorter than its type, and a skeleton is never cut again, so this ends.
-    let is_skeleton = || memchr::memchr_iter(b'$', text.as_bytes()).any(|at| text[at..].starts_with("$0"));
-    if memchr::memchr2(b'/', b'`', text.as_bytes()).is_some() || is_skeleton() {
+    // Each piece is shorter than its type, and a skeleton, which has a `$0`, is never cut again, so this ends.
+    let is_odd = |at: usize| text.as_bytes()[at] != b'$' || text[at..].starts_with("$0");
+    if memchr::memchr3_iter(b'/', b'`', b'$', text.as_bytes()).any(is_odd) {
         return None;
     }
     // The grammar decides whether a deeper one is too deep.
@@ -97,25 +128,28 @@ fn parse_in_pieces(text: &str) -> Option<Type> {
             .and_then(piece)
             .map(Type::address)
             .filter(is_shallow);
-    } else if let Some((ty, "")) = dotted_name(text, 0) {
-        return Some(ty).filter(is_shallow);
+    } else if let Some((ty, suffix @ ("" | "?"))) = dotted_name(text, 0) {
+        return Some(if suffix.is_empty() { ty } else { library_type(sym!("Optional"), vec![ty]) })
+            .filter(is_shallow);
     } else if text.len() > MAX_BYTES {
         return None;
     }
     prefixed(text).or_else(|| {
-        let (skeleton, mut holes) = cut(text)?;
+        let mut holes = Holes::default();
+        let skeleton = holes.cut(text)?;
         let grafted = holes.graft(WrittenType::spelled(&skeleton).parsed()?)?;
         (holes.lists.iter().all(Vec::is_empty) && holes.signatures.is_empty()).then_some(grafted)
     })
 }
 
-/// A type under one of the commonest attributes that apply to all that follows them.
+/// A type under a one-word attribute that applies to all that follows it.
 fn prefixed(text: &str) -> Option<Type> {
-    let (attribute, base) = text.split_at(text.bytes().take(16).position(|byte| byte == b' ')?);
+    let (_, rest) = split_identifier(text.strip_prefix('@').unwrap_or(text))?;
+    let (attribute, base) = (&text[..text.len() - rest.len()], rest.strip_prefix(' ')?);
     let base = match attribute {
-        "@owned" | "@guaranteed" | "@in" | "@in_guaranteed" | "@inout" | "@out" | "@error" => piece(base),
         "@thin" | "@thick" => piece(base).filter(|base| matches!(base.kind(), TypeKind::Metatype { .. })),
-        "any" => split_identifier(&base[1..]).and_then(|_| piece(base)),
+        "any" | "inout" => split_identifier(base).and_then(|_| piece(base)),
+        _ if attribute.starts_with('@') && describes_value(attribute) => piece(base),
         _ => None,
     };
     Some(base?.attributed(attribute.into()))
@@ -140,14 +174,14 @@ fn dotted_name(mut text: &str, nesting: usize) -> Option<(Type, &str)> {
 
 /// The generic arguments that follow a `<`, and the text after their `>`.
 fn arguments(mut text: &str, nesting: usize) -> Option<(Vec<Type>, &str)> {
-    let mut list = Vec::new();
+    let mut list = Vec::with_capacity(1);
     loop {
         let is_generic =
             || split_identifier(text.trim_ascii_start()).is_some_and(|(_, rest)| rest.starts_with('<'));
         let (ty, rest) = if text.len() > MAX_LOOKED_UP && is_generic() {
             dotted_name(text.trim_ascii_start(), nesting)?
         } else {
-            let (argument, rest) = text.split_at(outermost(text).next()?.0);
+            let (argument, rest) = text.split_at(item_length(text));
             (piece(Some(argument).filter(|it| it.len() <= MAX_BYTES)?)?, rest)
         };
         list.push(ty);
@@ -158,20 +192,30 @@ fn arguments(mut text: &str, nesting: usize) -> Option<(Vec<Type>, &str)> {
 
 /// Adds the inside of one `<A, B where A : P>` to a signature.
 pub(super) fn add_level(signature: &mut Signature, inside: &str) -> Option<()> {
-    let (params, clause) =
-        inside.split_once(" where ").map_or((inside, None), |(params, it)| (params, Some(it)));
+    let (params, clause) = split_where(inside);
     let param = |text: &str| match split_identifier(text.trim_ascii())? {
         ("let" | "var", _) => None,
         (name, "") => Some(Type::named(name.into())),
         _ => None,
     };
-    signature.levels.push(params.split(',').map(param).collect::<Option<_>>()?);
+    signature.levels.reserve_exact(1);
+    signature.levels.push(map_all(&split_list(params), |text| param(text))?);
     clause.map_or(Some(()), |clause| add_requirements(signature, clause))
+}
+
+/// The text before the first `where`, and the text after it.
+pub(super) fn split_where(text: &str) -> (&str, Option<&str>) {
+    // Finding its first letter takes less than setting up a search for the word.
+    let mut spaces = memchr::memchr_iter(b'w', text.as_bytes()).filter_map(|at| at.checked_sub(1));
+    let split = spaces.find_map(|at| Some((text.get(..at)?, Some(text[at..].strip_prefix(" where ")?))));
+    split.unwrap_or((text, None))
 }
 
 /// Adds what follows a `where` to a signature.
 pub(super) fn add_requirements(signature: &mut Signature, clause: &str) -> Option<()> {
-    for text in split_list(clause) {
+    let list = split_list(clause);
+    signature.requirements.reserve_exact(list.len());
+    for text in list {
         let (subject, rest) = text.split_at(text.bytes().position(|byte| matches!(byte, b':' | b'='))?);
         signature.requirements.push(match rest.strip_prefix("==") {
             Some(other) => Requirement::Same(piece(subject)?, piece(other)?),
@@ -188,43 +232,61 @@ fn element(text: &str) -> Option<Element> {
     Some(Element { label: (label != "_").then(|| label.into()), ty: piece(ty)? })
 }
 
+fn unlabelled(text: &str) -> Option<Element> {
+    Some(Element { label: None, ty: piece(text)? })
+}
+
+fn is_plain_string(text: &str) -> bool {
+    text.strip_circumfix('"', '"')
+        .is_some_and(|inside| memchr::memchr2(b'"', b'\\', inside.as_bytes()).is_none())
+}
+
 /// What has been cut out of a skeleton.
 #[derive(Default)]
 struct Holes {
-    /// What `$0`, `$1` and so on stand for.
+    /// What `$0`, `$1` and so on stand for. The label of an opened existential is its UUID.
     lists: SmallVec<Vec<Element>, 3>,
     /// What each `<$0>` that is a signature stands for, in order.
     signatures: SmallVec<Signature, 2>,
 }
 
-/// The skeleton of a type and what is cut out of it, if anything is.
-fn cut(mut rest: &str) -> Option<(String, Holes)> {
-    let (mut skeleton, mut holes) = (String::with_capacity(64), Holes::default());
-    while let Some(at) =
-        rest.bytes().position(|byte| matches!(byte, b'(' | b'<' | b'{' | b'[' | b'-' | b'$' | b'"'))
-    {
-        skeleton.push_str(&rest[..at]);
-        rest = holes.cut_at(&rest[at..], &mut skeleton)?;
-    }
-    skeleton.push_str(rest);
-    (!holes.lists.is_empty()).then_some((skeleton, holes))
-}
-
 impl Holes {
+    /// The skeleton of a type, if anything can be cut out of it.
+    fn cut(&mut self, mut rest: &str) -> Option<String> {
+        const STOPS: [bool; 256] = byte_set(b"(<{[-$\"");
+        let mut skeleton = String::with_capacity(64);
+        while let Some(at) = rest.bytes().position(|byte| STOPS[usize::from(byte)]) {
+            skeleton.push_str(&rest[..at]);
+            rest = self.cut_at(&rest[at..], &mut skeleton)?;
+        }
+        skeleton.push_str(rest);
+        (!self.lists.is_empty()).then_some(skeleton)
+    }
+
     /// Moves the arrow or the brackets at the start of `text` to the skeleton, and returns the rest.
     fn cut_at<'a>(&mut self, text: &'a str, skeleton: &mut String) -> Option<&'a str> {
         if let Some(after) = text.strip_prefix("->") {
-            let end = if skeleton.contains("@substituted") { after.rfind(" for <")? } else { after.len() };
-            self.add(skeleton, "->", vec![piece(&after[..end])?], "");
+            let has_pattern = !self.signatures.is_empty() && skeleton.contains("@substituted");
+            let end = if has_pattern { after.rfind(" for <")? } else { after.len() };
+            self.add(skeleton, "->", vec![unlabelled(&after[..end])?], "")?;
             return Some(&after[end..]);
         }
-        let (inside, rest) = split_group(text)?;
+        let (items, rest) = split_bracketed_list(text)?;
+        let group = &text[..text.len() - rest.len()];
+        let inside = &group[1..group.len() - 1];
         let follows_word = skeleton.ends_with(|last: char| last.is_alphanumeric() || last == '_');
         let follows = |end| skeleton.ends_with(end);
         match (text.as_bytes()[0], inside.split_at_checked(5)) {
             (b'(', _) if !follows_word && !inside.is_empty() => {
-                let _ = write!(skeleton, "(${})", self.lists.len());
-                self.lists.push(split_list(inside).into_iter().map(element).collect::<Option<_>>()?);
+                self.add(skeleton, "(", map_all(&items, |item| element(item))?, ")")?;
+            }
+            (b'(', _)
+                if follows("@opened")
+                    && let [id, existential] = items[..]
+                    && is_plain_string(id) =>
+            {
+                let opened = Element { label: Some(id.into()), ty: piece(existential)? };
+                self.add(skeleton, "(0,", vec![opened], ")")?;
             }
             (b'<', _)
                 if follows_word
@@ -232,7 +294,7 @@ impl Holes {
                     || follows("} ")
                     || (skeleton.is_empty() && rest.is_empty()) =>
             {
-                self.add(skeleton, "<", pieces(inside)?, ">");
+                self.add(skeleton, "<", map_all(&items, |item| unlabelled(item))?, ">")?;
             }
             (b'<', _) => {
                 if !follows("<$0>") {
@@ -241,28 +303,37 @@ impl Holes {
                 }
                 add_level(self.signatures.last_mut()?, inside)?;
             }
+            (b'[', _) if !inside.contains(':') => self.add(skeleton, "[", vec![unlabelled(inside)?], "]")?,
             (b'{', Some((" var " | " let ", field))) => {
-                self.add(skeleton, &text[..6], vec![piece(field)?], " }")
+                self.add(skeleton, &text[..6], vec![unlabelled(field)?], " }")?;
             }
-            _ => skeleton.push_str(&text[..text.len() - rest.len()]),
+            _ => skeleton.push_str(group),
         }
         Some(rest)
     }
 
-    fn add(&mut self, skeleton: &mut String, before: &str, types: Vec<Type>, after: &str) {
-        let _ = write!(skeleton, "{before}${}{after}", self.lists.len());
-        self.lists.push(types.into_iter().map(|ty| Element { label: None, ty }).collect());
+    #[inline(always)]
+    fn add(&mut self, skeleton: &mut String, before: &str, list: Vec<Element>, after: &str) -> Option<()> {
+        skeleton.push_str(before);
+        skeleton.push('$');
+        skeleton.push(char::from_digit(self.lists.len() as u32, HOLES)?);
+        skeleton.push_str(after);
+        self.lists.push(list);
+        Some(())
     }
 
     /// What `ty` stands for, if it is a hole.
     fn take(&mut self, ty: Type) -> Option<Vec<Element>> {
         let TypeKind::Named { parent: None, name, .. } = ty.kind() else { return None };
-        self.lists.get_mut(name.strip_prefix('$')?.parse::<usize>().ok()?).map(std::mem::take)
+        let &[b'$', digit] = name.as_bytes() else { return None };
+        self.lists.get_mut(char::from(digit).to_digit(HOLES)? as usize).map(std::mem::take)
     }
 
-    fn take_types(&mut self, list: &[Type]) -> Vec<Type> {
-        let elements = list.first().and_then(|first| self.take(*first));
-        elements.map_or_else(|| list.to_vec(), |elements| elements.iter().map(|it| it.ty).collect())
+    fn take_types(&mut self, list: &[Type]) -> Option<Vec<Type>> {
+        match list.first().and_then(|first| self.take(*first)) {
+            Some(elements) => Some(elements.iter().map(|it| it.ty).collect()),
+            None => map_all(list, |ty| self.graft(*ty)),
+        }
     }
 
     fn take_elements(&mut self, list: &[Element]) -> Option<Vec<Element>> {
@@ -280,15 +351,19 @@ impl Holes {
         Some(Type::new(match skeleton.kind() {
             TypeKind::Named { parent, name, args } => {
                 let parent = parent.map_or(Some(None), |parent| self.graft(parent).map(Some))?;
-                TypeKind::Named { parent, name: *name, args: self.take_types(args) }
+                TypeKind::Named { parent, name: *name, args: self.take_types(args)? }
             }
-            TypeKind::List(types) => TypeKind::List(self.take_types(types)),
+            TypeKind::List(types) => TypeKind::List(self.take_types(types)?),
             TypeKind::Tuple(elements) => TypeKind::Tuple(self.take_elements(elements)?),
+            TypeKind::Opened { existential, .. } => {
+                let opened = self.take(*existential)?.pop()?;
+                TypeKind::Opened { id: opened.label?, existential: opened.ty }
+            }
             TypeKind::Box(layout) => {
                 let [field] = layout.fields[..] else { return None };
                 let fields = vec![BoxField { ty: self.take(field.ty)?.pop()?.ty, ..field }];
                 let (signature, args) =
-                    (self.take_signature(&layout.signature)?, self.take_types(&layout.args));
+                    (self.take_signature(&layout.signature)?, self.take_types(&layout.args)?);
                 TypeKind::Box(Box::new(BoxType { signature, fields, args }))
             }
             TypeKind::FormalFunction(function) => {
@@ -301,20 +376,13 @@ impl Holes {
     fn graft_function(&mut self, skeleton: &FormalFunction) -> Option<FormalFunction> {
         let signature = self.take_signature(&skeleton.signature)?;
         let pattern = match &skeleton.pattern {
-            Some(it) => Some(Pattern {
+            Some(it) => Some(Box::new(Pattern {
                 signature: self.take_signature(&it.signature)?,
-                args: self.take_types(&it.args),
-            }),
+                args: self.take_types(&it.args)?,
+            })),
             None => None,
         };
         let (params, result) = (self.take_elements(&skeleton.params)?, self.take(skeleton.result)?.pop()?.ty);
-        Some(FormalFunction {
-            attributes: skeleton.attributes.clone(),
-            signature,
-            pattern,
-            params,
-            result,
-            ..*skeleton
-        })
+        Some(FormalFunction { signature, pattern, params, result, ..*skeleton })
     }
 }

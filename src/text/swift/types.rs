@@ -3,8 +3,8 @@
 use super::grammar::{Pair, Pairs, Rule, SyntaxError, parse, too_deep};
 use crate::ir::Symbol;
 use crate::ir::types::{
-    BoxField, BoxType, Convention, Element, FormalFunction, MAX_TYPE_DEPTH, Pattern, Requirement, Signature,
-    Type, TypeKind,
+    Attributes, BoxField, BoxType, Convention, Element, FormalFunction, MAX_TYPE_DEPTH, Pattern, Requirement,
+    Signature, Type, TypeKind,
 };
 use crate::sym;
 
@@ -133,7 +133,7 @@ fn replace_root(ty: Type, root: &dyn Fn(&[Type]) -> Type) -> Type {
 }
 
 /// Whether an attribute before a function type describes the value, and not the function.
-fn describes_value(attribute: &str) -> bool {
+pub(super) fn describes_value(attribute: &str) -> bool {
     const STARTS: [&str; 13] = [
         "@sil_",
         "@yields",
@@ -174,6 +174,7 @@ fn function(
     let thrown = next_if(&mut inner, Rule::throws).map(|throws| types(throws).pop());
     let result = inner.next().map_or_else(Type::void, ty);
     let (throws, thrown) = (thrown.is_some(), thrown.flatten());
+    let attributes = Attributes::new(&attributes);
     FormalFunction { attributes, signature, pattern: None, params, is_async, throws, thrown, result }
 }
 
@@ -186,7 +187,7 @@ fn substituted(pair: Pair<'_>, prefixes: &mut Vec<Prefix>, invocation: Signature
     let (Some(params), Some(arrow), Some(args)) = (inner.next(), inner.next(), inner.next()) else {
         return Type::void();
     };
-    let pattern = Some(Pattern { signature, args: types(args) });
+    let pattern = Some(Box::new(Pattern { signature, args: types(args) }));
     FormalFunction { pattern, ..function(elements(params), arrow, prefixes, invocation) }.into()
 }
 
@@ -195,7 +196,7 @@ fn swift() -> Type {
 }
 
 /// What sugar stands for, qualified so that no other declaration can hide it.
-fn library_type(name: Symbol, args: Vec<Type>) -> Type {
+pub(super) fn library_type(name: Symbol, args: Vec<Type>) -> Type {
     TypeKind::Named { parent: Some(swift()), name, args }.into()
 }
 

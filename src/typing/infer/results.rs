@@ -1,7 +1,7 @@
 //! The type of an instruction's result, from the instruction and the types of its operands.
 
 use crate::ir::types::{BoxType, Convention, MAX_TYPE_DEPTH, Parameter, Type, TypeKind};
-use crate::ir::{Definition, Form, Function, Opcode, ResultRule, Symbol, Value};
+use crate::ir::{Definition, Form, Function, Opcode, ResultRule, Value};
 use crate::sym;
 use crate::typing::FunctionTypes;
 use crate::typing::evidence::split_reference;
@@ -151,22 +151,20 @@ impl FunctionTypes<'_> {
         let mut closure = self.specialize(callee, args)?;
         let captured = form.operand_count().checked_sub(1)?;
         closure.params.truncate(closure.params.len().checked_sub(captured)?);
-        let is_replaced = |it: &Symbol| {
+        let is_replaced = |it: &str| {
             ["@convention", "@callee_", "@pseudogeneric"].iter().any(|start| it.starts_with(start))
         };
-        closure.attributes.retain(|attribute| !is_replaced(attribute));
         let has = |name| form.has_attribute(name);
-        closure.attributes.push(if has("callee_guaranteed") {
-            sym!("@callee_guaranteed")
-        } else {
-            sym!("@callee_owned")
-        });
-        closure.attributes.extend(has("on_stack").then(|| sym!("@noescape")));
-        closure.attributes.extend(has("isolated_any").then(|| sym!("@isolated(any)")));
-        closure.sort_attributes();
+        let added = [
+            Some(if has("callee_guaranteed") { sym!("@callee_guaranteed") } else { sym!("@callee_owned") }),
+            has("on_stack").then(|| sym!("@noescape")),
+            has("isolated_any").then(|| sym!("@isolated(any)")),
+        ];
+        closure.attributes =
+            closure.attributes.without(is_replaced).with(added.into_iter().flatten()).sorted();
         for result in &mut closure.results {
             match result.convention {
-                Convention::UnownedInnerPointer => *result = Parameter::new(Vec::new(), result.ty),
+                Convention::UnownedInnerPointer => *result = Parameter::new([], result.ty),
                 Convention::Autoreleased => *result = result.with_convention("@owned"),
                 _ => {}
             }
@@ -186,19 +184,19 @@ fn differentiation_result(form: Form, operand: Type) -> Option<Type> {
                 let listed = form.attributes().find(|attribute| attribute.starts_with(list))?;
                 for (index, component) in components.iter_mut().enumerate() {
                     if !listed.split(' ').any(|word| word.parse() == Ok(index)) {
-                        component.attributes.insert(0, sym!("@noDerivative"));
+                        let marks = [&[sym!("@noDerivative")], &*component.attributes].concat();
+                        *component = Parameter::new(marks, component.ty);
                     }
                 }
             }
-            function.attributes.push(sym!("@differentiable(reverse)"));
-            function.sort_attributes();
+            function.attributes = function.attributes.with([sym!("@differentiable(reverse)")]).sorted();
         }
         Opcode::DifferentiableFunctionExtract | Opcode::LinearFunctionExtract
             if form.has_attribute("original") =>
         {
-            function.attributes.retain(|attribute| !attribute.starts_with("@differentiable"));
+            function.attributes = function.attributes.without(|it| it.starts_with("@differentiable"));
             for component in function.params.iter_mut().chain(&mut function.results) {
-                component.attributes.retain(|attribute| *attribute != "@noDerivative");
+                component.attributes = component.attributes.without(|it| it == "@noDerivative");
             }
         }
         _ => return None,

@@ -3,7 +3,6 @@
 use rustc_hash::FxHashSet;
 
 use super::Layout;
-use super::parts::builtin_layout;
 use crate::ir::Symbol;
 use crate::ir::types::{Type, TypeKind};
 use crate::typing::FunctionTypes;
@@ -52,15 +51,8 @@ impl FunctionTypes<'_> {
     /// The layout of a formal or lowered type; for an address, that of what it points to.
     pub fn layout(self, ty: Type) -> Layout {
         let ty = ty.object();
-        if let TypeKind::Builtin { name, args } = ty.kind()
-            && args.is_empty()
-        {
-            return builtin_layout(name);
-        }
-        match self.module.layouts.get(self.key(ty)) {
-            Some(known) => *known.as_ref().unwrap_or(&Layout::UNKNOWN),
-            None => self.measure(ty).unwrap_or(Layout::UNKNOWN),
-        }
+        let measured = self.module.layouts.get(self.key(ty)).copied();
+        measured.unwrap_or_else(|| self.measure(ty)).unwrap_or(Layout::UNKNOWN)
     }
 
     /// The names without a usable declaration that keep the layout of `ty` from being known, in order.
@@ -88,6 +80,8 @@ impl FunctionTypes<'_> {
     }
 
     /// Walks the parts with a stack of its own, as declarations can nest without bound.
+    #[cold]
+    #[inline(never)]
     fn measure(self, ty: Type) -> Measured {
         let layouts = &self.module.layouts;
         let mut stack = vec![self.aggregate(ty)];

@@ -185,7 +185,7 @@ impl FunctionTypes<'_> {
     }
 }
 
-pub(super) fn builtin_layout(name: &str) -> Layout {
+fn builtin_layout(name: &str) -> Layout {
     const TRIVIAL_STARTS: [&str; 9] =
         ["Int", "FP", "Vec", "Word", "Raw", "Job", "Executor", "SILToken", "PackIndex"];
     match name {

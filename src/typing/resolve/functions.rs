@@ -1,10 +1,12 @@
 //! Resolves the types that bind generic parameters: functions, boxes and signatures.
 
+use smallvec::SmallVec;
+
 use super::{Position, Resolver};
 use crate::ir::Symbol;
 use crate::ir::types::{
-    BoxField, BoxType, Convention, Element, FormalFunction, FunctionType, GenericParam, Parameter, Pattern,
-    Requirement, Signature, Type, TypeKind,
+    Attributes, BoxField, BoxType, Element, FormalFunction, FunctionType, GenericParam, Parameter, Pattern,
+    Requirement, Signature, Type, TypeKind, map_all,
 };
 use crate::sym;
 use crate::typing::definition::parameter_name;
@@ -30,24 +32,24 @@ impl Resolver<'_> {
     }
 
     fn scoped<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let outer = self.bindings.len();
+        let outer = self.bindings.scope();
         let result = work(self);
-        self.bindings.truncate(outer);
+        self.bindings.return_to(outer);
         result
     }
 
     /// Brings the parameters of a signature into scope.
     fn bind(&mut self, parsed: &Signature, naming: Naming) -> Option<Signature> {
-        let mut levels = Vec::new();
+        let mut levels = Vec::with_capacity(parsed.levels.len());
         for (depth, written) in (0..).zip(&parsed.levels) {
-            let mut level = Vec::new();
+            let mut level = Vec::with_capacity(written.len());
             for (index, written) in (0..).zip(written) {
                 let (name, is_pack) = parameter_name(*written)?;
                 let param = Type::new(match naming {
                     Naming::Positional => TypeKind::Param(GenericParam { depth, index, is_pack }),
                     Naming::Written => TypeKind::Archetype { name, is_pack },
                 });
-                self.bindings.push((name, param));
+                self.bindings.add(name, param);
                 level.push(if written.under("let").is_some() {
                     param.attributed(sym!("let"))
                 } else {
@@ -57,7 +59,7 @@ impl Resolver<'_> {
             levels.push(level);
         }
         let reduces = std::mem::replace(&mut self.reduces, false);
-        let requirements = parsed.requirements.iter().map(|it| self.requirement(*it)).collect::<Option<_>>();
+        let requirements = map_all(&parsed.requirements, |it| self.requirement(*it));
         self.reduces = reduces;
         Some(Signature { levels, requirements: requirements? })
     }
@@ -76,7 +78,7 @@ impl Resolver<'_> {
         self.scoped(|this| {
             let signature = this.bind(&parsed.signature, Naming::Positional)?;
             let field = |it: &BoxField| Some(BoxField { ty: this.resolve(it.ty, Position::Lowered)?, ..*it });
-            let fields = parsed.fields.iter().map(field).collect::<Option<_>>()?;
+            let fields = map_all(&parsed.fields, field)?;
             Some(TypeKind::Box(Box::new(BoxType { signature, fields, args })).into())
         })
     }
@@ -94,31 +96,28 @@ impl Resolver<'_> {
         let signature = self.bind(&parsed.signature, Naming::Positional)?;
         let param =
             |it: &Element| Some(Element { label: None, ty: self.resolve(it.ty, Position::Parameter)? });
-        let params = parsed.params.iter().map(param).collect::<Option<_>>()?;
-        let mut attributes = parsed.attributes.clone();
-        attributes.retain(|it| {
-            *it != "@convention(swift)" && (*it != "@escaping" || position == Position::Parameter)
+        let params = map_all(&parsed.params, param)?;
+        let attributes = (parsed.attributes).without(|it| {
+            it == "@convention(swift)" || (it == "@escaping" && position != Position::Parameter)
         });
         let thrown = parsed.thrown.map_or(Some(None), |thrown| self.formal(thrown).map(Some))?;
         let result = self.formal(parsed.result)?;
-        let function = FormalFunction { attributes, signature, params, thrown, result, ..parsed.clone() };
+        let pattern = parsed.pattern.clone();
+        let function = FormalFunction { attributes, signature, pattern, params, thrown, result, ..*parsed };
         Some(self.types.with_plain_throws(function).into())
     }
 
     pub fn lowered_function(&mut self, parsed: &FormalFunction, naming: Naming) -> Option<FunctionType> {
         self.scoped(|this| {
-            let mut function =
-                FunctionType { attributes: parsed.attributes.clone(), ..FunctionType::default() };
-            function.attributes.retain(|it| *it != "@escaping" && *it != "@convention(thick)");
-            function.sort_attributes();
+            let attributes = parsed.attributes.without(|it| matches!(it, "@escaping" | "@convention(thick)"));
+            let mut function = FunctionType { attributes: attributes.sorted(), ..FunctionType::default() };
             function.signature = this.bind(&parsed.signature, naming)?;
             if let Some(pattern) = &parsed.pattern {
                 let args = this.formals(&pattern.args)?;
-                function.pattern =
-                    Some(Pattern { signature: this.bind(&pattern.signature, Naming::Positional)?, args });
+                let signature = this.bind(&pattern.signature, Naming::Positional)?;
+                function.pattern = Some(Box::new(Pattern { signature, args }));
             }
-            function.params =
-                parsed.params.iter().map(|param| this.parameter(param.ty)).collect::<Option<_>>()?;
+            function.params = map_all(&parsed.params, |param| this.parameter(param.ty))?;
             this.add_results(&mut function, parsed.result)?;
             Some(function)
         })
@@ -128,17 +127,20 @@ impl Resolver<'_> {
         while let TypeKind::Attributed { attribute, base } = parsed.kind()
             && attribute.trim_start_matches(['@', '_']).starts_with("lifetime")
         {
-            function.result_attributes.push(*attribute);
+            function.result_attributes = function.result_attributes.with([*attribute]);
             parsed = *base;
         }
         let only = [Element { label: None, ty: parsed }];
-        for element in parsed.as_tuple().unwrap_or(&only) {
+        let elements = parsed.as_tuple().unwrap_or(&only);
+        for element in elements {
             let result = self.parameter(element.ty)?;
             if result.has_attribute("@yields") {
+                function.yields.reserve_exact(elements.len() - function.yields.len());
                 function.yields.push(result);
             } else if result.attributes.iter().any(|attribute| attribute.starts_with("@error")) {
                 function.error = Some(result);
             } else {
+                function.results.reserve_exact(elements.len() - function.results.len());
                 function.results.push(result);
             }
         }
@@ -146,14 +148,16 @@ impl Resolver<'_> {
     }
 
     fn parameter(&mut self, mut parsed: Type) -> Option<Parameter> {
-        let mut attributes: Vec<Symbol> = Vec::new();
+        let mut attributes = SmallVec::<Symbol, 4>::new();
         while let TypeKind::Attributed { attribute, base } = parsed.kind()
             && describes_parameter(attribute)
         {
-            attributes.extend((*attribute != "@unowned").then_some(*attribute));
+            if *attribute != "@unowned" {
+                attributes.push(*attribute);
+            }
             parsed = *base;
         }
-        Some(Parameter::new(attributes, self.resolve(parsed, Position::Lowered)?))
+        Some(Parameter::marked(Attributes::new(&attributes), self.resolve(parsed, Position::Lowered)?))
     }
 }
 
@@ -170,6 +174,5 @@ fn describes_parameter(attribute: &str) -> bool {
         "@sil_unowned",
         "@sil_unmanaged",
     ];
-    Convention::from_attribute(attribute).is_some()
-        || (attribute.starts_with('@') && !OF_TYPES.contains(&attribute))
+    attribute.starts_with('@') && !OF_TYPES.contains(&attribute)
 }

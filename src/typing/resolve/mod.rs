@@ -1,16 +1,19 @@
 //! Turns parsed types into canonical ones: looks names up, and removes sugar and typealiases.
 
+mod bindings;
 mod functions;
 mod names;
 
 pub(super) use functions::Naming;
 pub(super) use names::is_pack;
 
+use bindings::Bindings;
+
 use super::definition::Definition;
 use super::recursion::nested;
 use super::{FunctionTypes, ModuleTypes};
 use crate::ir::Symbol;
-use crate::ir::types::{DeclKind, Element, MAX_TYPE_DEPTH, MetatypeRepr, Origin, Type, TypeKind};
+use crate::ir::types::{DeclKind, Element, MAX_TYPE_DEPTH, MetatypeRepr, Origin, Type, TypeKind, map_all};
 use crate::sym;
 
 /// Where a type stands, which decides what a function type in it means.
@@ -32,8 +35,7 @@ pub(super) struct Resolver<'a> {
     pub declaration: Option<&'a Definition>,
     /// Whether members of archetypes are reduced, which needs the signature to be resolved already.
     pub reduces: bool,
-    /// The generic parameters in scope, the innermost last.
-    pub bindings: Vec<(Symbol, Type)>,
+    pub bindings: Bindings,
 }
 
 impl<'a> Resolver<'a> {
@@ -58,15 +60,15 @@ impl<'a> Resolver<'a> {
     pub fn resolve(&mut self, parsed: Type, position: Position) -> Option<Type> {
         if let TypeKind::Named { parent: None, name, args } = parsed.kind()
             && args.is_empty()
-            && let Some((_, param)) = self.bindings.iter().rfind(|(bound, _)| bound == name)
+            && let Some(param) = self.bindings.get(*name)
         {
-            return Some(*param);
+            return Some(param);
         }
         // What mentions no generic parameter means the same in all of the module's functions.
         if self.declaration.is_none()
             && self.origin == Origin::Own
             && self.reduces
-            && self.bindings.iter().all(|(name, _)| Type::filter_of(*name) & parsed.name_filter() == 0)
+            && !self.bindings.may_occur_in(parsed)
         {
             return self.types.module.global().resolve_at(parsed, position);
         }
@@ -82,7 +84,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub fn formals(&mut self, parsed: &[Type]) -> Option<Vec<Type>> {
-        parsed.iter().map(|ty| self.formal(*ty)).collect()
+        map_all(parsed, |ty| self.formal(*ty))
     }
 
     fn resolve_kind(&mut self, parsed: Type, position: Position) -> Option<Type> {
@@ -96,7 +98,7 @@ impl<'a> Resolver<'a> {
                 let position = if elements.len() == 1 { position } else { inside };
                 let resolve =
                     |element: &Element| Some(Element { ty: self.resolve(element.ty, position)?, ..*element });
-                Some(Type::labelled_tuple(elements.iter().map(resolve).collect::<Option<_>>()?))
+                Some(Type::labelled_tuple(map_all(elements, resolve)?))
             }
             TypeKind::FormalFunction(function) => self.function(function, position),
             TypeKind::Box(layout) => self.box_type(layout),

@@ -4,10 +4,10 @@ use rustc_hash::FxHashSet;
 
 use super::{Position, Resolver};
 use crate::ir::Symbol;
-use crate::ir::types::{DeclKind, Nominal, Origin, Type, TypeKind};
+use crate::ir::types::{DeclKind, Nominal, Origin, Type, TypeKind, map_all};
 use crate::sym;
 use crate::typing::catalog::Entry;
-use crate::typing::definition::{Definition, protocol_self};
+use crate::typing::definition::{Definition, member_path, protocol_self};
 use crate::typing::generics::simple_name;
 use crate::typing::recursion::{acyclic, nested};
 
@@ -21,9 +21,10 @@ impl Resolver<'_> {
     ) -> Option<Type> {
         let is_optional = name == sym!("Optional");
         let position = if is_optional { position } else { Position::Formal };
-        let args = written_args.iter().map(|arg| self.resolve(*arg, position)).collect::<Option<Vec<_>>>()?;
+        let args = map_all(written_args, |arg| self.resolve(*arg, position))?;
         let Some(parent) = parent else { return self.unqualified(name, args) };
-        if parent == Type::named(sym!("Builtin")) {
+        if matches!(parent.kind(), TypeKind::Named { parent: None, name, args } if *name == "Builtin" && args.is_empty())
+        {
             return Some(builtin(name, args));
         }
         let base = match parent.kind() {
@@ -64,8 +65,8 @@ impl Resolver<'_> {
     }
 
     fn unqualified(&mut self, name: Symbol, args: Vec<Type>) -> Option<Type> {
-        if let Some((_, param)) = self.bindings.iter().rfind(|(bound, _)| *bound == name && args.is_empty()) {
-            return Some(*param);
+        if let Some(param) = self.bindings.get(name).filter(|_| args.is_empty()) {
+            return Some(param);
         }
         // The compiler prints nested types in full, so there a bare name means the top-level type.
         let module = self.types.module;
@@ -154,7 +155,7 @@ impl Resolver<'_> {
         name: Symbol,
         args: &[Type],
     ) -> Option<Type> {
-        let path = Symbol::new(&format!("{}.{name}", path_of(base)?));
+        let path = member_path(path_of(base)?, name);
         let outer = base.as_nominal().map(|nominal| nominal.origin);
         let fits =
             |it: &Definition| accepts(it, args) && it.parent.as_ref().map(|parent| parent.origin) == outer;
@@ -164,8 +165,13 @@ impl Resolver<'_> {
 
     fn instantiate(&self, definition: &Definition, parent: Option<Type>, args: Vec<Type>) -> Option<Type> {
         let args = gather_pack(definition.own_params(), args);
-        let used =
-            TypeKind::Nominal(Nominal { parent, args, ..definition.self_type.as_nominal()?.clone() }).into();
+        let declared = definition.self_type.as_nominal()?;
+        let is_as_declared = parent == declared.parent && args == declared.args;
+        let used = if is_as_declared {
+            definition.self_type
+        } else {
+            TypeKind::Nominal(Nominal { parent, args, ..*declared }).into()
+        };
         if definition.kind() != DeclKind::Typealias {
             return Some(used);
         }
