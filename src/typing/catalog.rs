@@ -1,11 +1,14 @@
 //! Finds a name among the module's own declarations, its imports and the standard library.
 
-use std::sync::Arc;
+use std::cell::LazyCell;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashSet;
 
 use super::definition::Definition;
 use super::imports::ImportedFile;
+use super::namesakes::Mentions;
 use super::{ModuleTypes, library};
 use crate::ir::types::{DeclKind, Declarations, Origin, Type, TypeDecl};
 use crate::ir::{Dialect, Symbol};
@@ -84,8 +87,18 @@ impl ModuleTypes {
         names.is_none_or(|(other, own)| other == own || self.own.imports().contains(&other.into()))
     }
 
+    /// Does the searches that any declaration needs, unless another thread has begun them. So threads that
+    /// meet their first names at once divide the work, where one would otherwise wait for the other.
+    fn share_searches(&self) {
+        if !self.is_index_begun.swap(true, Relaxed) {
+            LazyLock::force(&self.own);
+        }
+        self.evidence.mentions().for_each(Mentions::search_unless_begun);
+    }
+
     pub(super) fn entry(&self, origin: Origin, path: Symbol) -> &Entry {
         self.entries.get_or((origin, path), || {
+            self.share_searches();
             let candidates = || self.candidates(origin, path.as_str());
             match candidates().next() {
                 None => Entry::Absent,
@@ -123,7 +136,7 @@ impl ModuleTypes {
     /// Whether instructions use members that `decl` does not have.
     fn is_contradicted(&self, origin: Origin, path: &str, decl: &TypeDecl) -> bool {
         let (members, arities) = (self.evidence.members(path), self.evidence.arities(path));
-        let own: FxHashSet<&str> = member_names(decl).collect();
+        let own = LazyCell::new(|| FxHashSet::from_iter(member_names(decl)));
         let mut missing = members.filter(|name| !own.contains(name)).peekable();
         let mut other_arities = arities.filter(|count| *count != decl.fields.len()).peekable();
         if missing.peek().is_none() && other_arities.peek().is_none() {
@@ -178,7 +191,7 @@ impl ModuleTypes {
                     .map(|file| &**file.declarations)
                     .collect()
             }
-            Origin::Library => self.library_file(path).filter(|_| is_home).into_iter().collect(),
+            Origin::Library => is_home.then(|| self.library_file(path)).flatten().into_iter().collect(),
         }
     }
 

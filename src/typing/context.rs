@@ -1,5 +1,6 @@
 //! The two objects that answer questions about types: one for a module, and a view of it for a function.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use super::TypeOptions;
@@ -31,6 +32,7 @@ type Keyed<V> = Cache<(Environment, Type), V>;
 /// Everything known about the types of one module. Threads share it, and it does not borrow the module.
 pub struct ModuleTypes {
     pub(super) own: Arc<LazyDeclarations>,
+    pub(super) is_index_begun: AtomicBool,
     pub(super) options: TypeOptions,
     pub(super) dialect: Dialect,
     pub(super) evidence: Evidence,
@@ -62,6 +64,7 @@ impl ModuleTypes {
         let expected = 128 + module.functions().len() / 2;
         Self {
             own: module.declarations.clone(),
+            is_index_begun: AtomicBool::new(false),
             options: options.clone(),
             dialect: module.dialect,
             evidence: Evidence::gather(module),

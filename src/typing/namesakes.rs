@@ -1,8 +1,11 @@
 //! Types that print under one name, as far as mangled symbols and supplied modules tell them apart.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::ModuleTypes;
 use super::catalog::arity;
@@ -15,23 +18,32 @@ use crate::ir::types::{Origin, TypeDecl};
 #[derive(Default)]
 pub(super) struct Mentions {
     symbols: Vec<Symbol>,
-    /// The modules that have a type of each name.
-    modules: OnceLock<FxHashMap<Name<'static>, FxHashSet<Name<'static>>>>,
+    modules: OnceLock<ModulesByName>,
+    is_search_begun: AtomicBool,
 }
+
+/// The modules that have a type of each name.
+type ModulesByName = FxHashMap<Name<'static>, SmallVec<Name<'static>, 1>>;
 
 impl Mentions {
     pub fn add(&mut self, symbol: Symbol) {
         self.symbols.push(symbol);
     }
 
-    fn modules_with(&self, name: &str) -> impl Iterator<Item = &str> {
-        let modules = self.modules.get_or_init(|| {
-            let mut found = FxHashMap::<_, FxHashSet<_>>::default();
+    pub fn search_unless_begun(&self) {
+        if !self.is_search_begun.load(Relaxed) && !self.is_search_begun.swap(true, Relaxed) {
+            self.modules();
+        }
+    }
+
+    fn modules(&self) -> &ModulesByName {
+        self.modules.get_or_init(|| {
+            let (mut types, mut modules) = (FxHashSet::default(), ModulesByName::default());
             let symbols = self.symbols.iter().map(|symbol| symbol.as_str());
-            for_each_type(symbols, |module, name| _ = found.entry(name).or_default().insert(module));
-            found
-        });
-        modules.get(as_mangled(name)).into_iter().flatten().map(|module| &**module)
+            for_each_type(symbols, |module, name| _ = types.insert((module, name)));
+            types.into_iter().for_each(|(module, name)| modules.entry(name).or_default().push(module));
+            modules
+        })
     }
 }
 
@@ -47,7 +59,7 @@ impl ModuleTypes {
             || match origin {
                 Origin::Own => {
                     !self.is_library()
-                        && ((hides_library() && is_library_type_used()) || self.hides_import(path))
+                        && ((is_library_type_used() && hides_library()) || self.hides_import(path))
                         && self.own.is_compiler_output()
                 }
                 // Nothing tells whether a sibling's `String` is in scope here.
@@ -105,7 +117,12 @@ impl ModuleTypes {
 
     /// The modules to which symbols give a type of this name, with repeats.
     fn modules_with(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.evidence.mentions().flat_map(move |it| it.modules_with(name))
+        let name = as_mangled(name);
+        self.evidence
+            .mentions()
+            .filter_map(move |it| it.modules().get(name))
+            .flatten()
+            .map(|module| &**module)
     }
 
     /// Those outside the standard library.
