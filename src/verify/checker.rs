@@ -22,6 +22,7 @@ pub(super) struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     pub fn new(function: &'a Function, facts: &'a Facts<'a>) -> Self {
+        function.fetch();
         Self {
             function,
             facts,

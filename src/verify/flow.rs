@@ -2,9 +2,9 @@
 
 use super::checker::Checker;
 use crate::analysis::DeadEnds;
-use crate::analysis::behavior::{deallocates_stack, may_touch_stack, stack_allocation};
+use crate::analysis::behavior::{allocates_stack, deallocates_stack, may_touch_stack, stack_allocation};
 use crate::ir::types::FunctionType;
-use crate::ir::{Block, InstId, Opcode, Stage, Table, Traits, Value};
+use crate::ir::{Block, Function, InstId, Opcode, Stage, Table, Traits, Value};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Coroutine {
@@ -34,9 +34,9 @@ struct Flow<'a> {
 
 pub(super) fn check(checker: &Checker) {
     let function = checker.function;
-    let Some(entry) = function.entry() else { return };
-    let mut flow =
-        Flow { checker, below: Table::default(), checks_stack: true, yields_once: yields_once(checker) };
+    let yields_once = yields_once(checker);
+    let Some(entry) = function.entry().filter(|_| yields_once || has_states(function)) else { return };
+    let mut flow = Flow { checker, below: Table::default(), checks_stack: true, yields_once };
     let mut on_entry: Table<Block, Option<State>> = Table::filled(None, function.block_capacity());
     let mut pending = vec![(entry, State::default())];
     while let Some((block, mut state)) = pending.pop() {
@@ -59,6 +59,14 @@ pub(super) fn check(checker: &Checker) {
     }
 }
 
+/// Whether any instruction leaves the state that a function starts in, or needs another.
+fn has_states(function: &Function) -> bool {
+    use Opcode::{GetAsyncContinuation, GetAsyncContinuationAddr, Unwind, Yield};
+    let touches_stack = |inst| allocates_stack(function, inst) || deallocates_stack(function, inst);
+    function.may_hold(&[Yield, Unwind, GetAsyncContinuation, GetAsyncContinuationAddr])
+        || function.unordered_insts_where(may_touch_stack).any(touches_stack)
+}
+
 fn may_change_state(opcode: Opcode) -> bool {
     may_touch_stack(opcode)
         || opcode.is_terminator()
@@ -74,12 +82,14 @@ fn yields_once(checker: &Checker) -> bool {
 impl Flow<'_> {
     fn step(&mut self, inst: InstId, state: &mut State) {
         let (checker, function) = (self.checker, self.checker.function);
-        if let Some(allocation) = stack_allocation(function, inst) {
-            self.below[allocation] = state.top.replace(allocation);
-        } else if deallocates_stack(function, inst) {
-            self.deallocate(inst, state);
-        }
         let opcode = function.opcode(inst);
+        if may_touch_stack(opcode) {
+            if let Some(allocation) = stack_allocation(function, inst) {
+                self.below[allocation] = state.top.replace(allocation);
+            } else if deallocates_stack(function, inst) {
+                self.deallocate(inst, state);
+            }
+        }
         if let Some(pending) = state.continuation.filter(|_| self.interrupts_continuation(inst)) {
             let note = ("the continuation is taken here", checker.offset(pending));
             checker.report_with(inst, "comes before a continuation has been awaited", Some(note));

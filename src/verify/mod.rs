@@ -26,6 +26,10 @@ use crate::analysis::{Facts, ModuleFacts};
 use crate::ir::{Function, Module, Symbol};
 use checker::Checker;
 
+/// The code of all the checks overflows the processor's instruction cache, so each takes its turn on
+/// several small functions, whose data stays in the next cache meanwhile.
+const BATCH_INSTRUCTIONS: usize = 1000;
+
 /// One broken rule.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Violation {
@@ -51,11 +55,18 @@ impl std::error::Error for Violation {}
 /// Checks a module and all its functions, in parallel. Violations come in the order of the text.
 pub fn verify_module(module: &Module, facts: &ModuleFacts) -> Vec<Violation> {
     let symbols = module::Symbols::new(module, facts);
-    let definitions = module.functions().par_iter().filter(|function| function.is_definition());
-    let mut violations: Vec<Violation> = definitions
-        .flat_map_iter(|function| {
-            let mut found = verify_function(function, &facts.of(function));
-            symbols.check_references(function, &mut found);
+    let mut violations: Vec<Violation> = batches(module)
+        .par_iter()
+        .flat_map_iter(|batch| {
+            let facts: Vec<_> = batch.iter().map(|function| facts.of(function)).collect();
+            let checkers: Vec<_> =
+                batch.iter().zip(&facts).map(|(it, facts)| Checker::new(it, facts)).collect();
+            check_bodies(&checkers);
+            let mut found = Vec::new();
+            for (function, checker) in batch.iter().zip(checkers) {
+                found.extend(checker.finish());
+                symbols.check_references(function, &mut found);
+            }
             found
         })
         .collect();
@@ -66,18 +77,35 @@ pub fn verify_module(module: &Module, facts: &ModuleFacts) -> Vec<Violation> {
 
 /// Checks one function's body, apart from what it says about other functions and globals.
 pub fn verify_function(function: &Function, facts: &Facts) -> Vec<Violation> {
-    function.fetch();
     let checker = Checker::new(function, facts);
-    // The later checks follow values along paths, which means nothing in a malformed graph.
-    if function.is_definition()
-        && !function.header().has_semantics("sil.verify_none")
-        && structure::check(&checker)
-    {
-        types::check(&checker);
-        if !function.has_unknown_terminator() {
-            flow::check(&checker);
-            lifetimes::check(&checker, &uses::check(&checker));
+    check_bodies(std::slice::from_ref(&checker));
+    checker.finish()
+}
+
+/// The definitions, in runs of at most [`BATCH_INSTRUCTIONS`] or else of one function.
+fn batches(module: &Module) -> Vec<Vec<&Function>> {
+    let (mut batches, mut size) = (Vec::<Vec<_>>::new(), 0);
+    for function in module.functions().iter().filter(|function| function.is_definition()) {
+        size += function.inst_capacity();
+        match batches.last_mut() {
+            Some(batch) if size <= BATCH_INSTRUCTIONS => batch.push(function),
+            _ => {
+                size = function.inst_capacity();
+                batches.push(vec![function]);
+            }
         }
     }
-    checker.finish()
+    batches
+}
+
+/// Runs each check on all the functions before the next.
+fn check_bodies(checkers: &[Checker]) {
+    let is_exempt = |it: &Function| !it.is_definition() || it.header().has_semantics("sil.verify_none");
+    // The later checks follow values along paths, which means nothing in a malformed graph.
+    let mut sound: Vec<_> =
+        checkers.iter().filter(|it| !is_exempt(it.function) && structure::check(it)).collect();
+    sound.iter().for_each(|checker| types::check(checker));
+    sound.retain(|checker| !checker.function.has_unknown_terminator());
+    sound.iter().for_each(|checker| flow::check(checker));
+    sound.iter().for_each(|checker| lifetimes::check(checker, &uses::check(checker)));
 }

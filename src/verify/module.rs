@@ -37,9 +37,10 @@ impl<'m> Symbols<'m> {
             use Opcode::{
                 AllocGlobal, DynamicFunctionRef, FunctionRef, GlobalAddr, GlobalValue, PrevDynamicFunctionRef,
             };
-            let to_functions = function.insts_of([FunctionRef, DynamicFunctionRef, PrevDynamicFunctionRef]);
+            let to_functions =
+                function.unordered_insts_of([FunctionRef, DynamicFunctionRef, PrevDynamicFunctionRef]);
             violations.extend(to_functions.filter_map(|inst| self.check_reference(function, inst, true)));
-            let to_globals = function.insts_of([GlobalAddr, GlobalValue, AllocGlobal]);
+            let to_globals = function.unordered_insts_of([GlobalAddr, GlobalValue, AllocGlobal]);
             violations.extend(to_globals.filter_map(|inst| self.check_reference(function, inst, false)));
         }
     }

@@ -1,30 +1,36 @@
 //! The shape of a function: blocks, edges, dominance, and which instructions may appear in it.
 
+use std::cell::LazyCell;
+
 use super::checker::{Checker, counted};
 use crate::analysis::{Cfg, DeadEnds, Dominators};
 use crate::ir::{
-    Block, Definition, InstId, LoadQualifier, LocalType, Opcode, Stage, StoreQualifier, TypeDependencies,
-    Value,
+    Block, Definition, Function, InstId, LoadQualifier, LocalType, Opcode, Stage, StoreQualifier,
+    TypeDependencies, Value,
 };
 
 /// Returns whether the graph of blocks and values is sound enough for the other checks.
 pub(super) fn check(checker: &Checker) -> bool {
     let function = checker.function;
-    function.blocks().for_each(|block| check_terminator(checker, block));
+    let mut terminators = function.unordered_insts_where(Opcode::is_terminator);
+    let has_early_terminator = terminators.any(|inst| function.next_inst(inst).is_some());
+    function.blocks().for_each(|block| check_terminator(checker, block, has_early_terminator));
     if checker.has_failed() {
         return false;
     }
-    let is_one_block = function.blocks().nth(1).is_none()
-        && function.blocks().all(|block| function.successors(block).is_empty());
-    let has_known_edges = !is_one_block && !function.has_unknown_terminator();
-    let dominators = has_known_edges.then(|| checker.get::<Dominators>());
+    let has_known_edges = !function.has_unknown_terminator();
+    let dominators = LazyCell::new(|| has_known_edges.then(|| checker.get::<Dominators>()));
     let mut restricted = Vec::new();
-    for inst in function.insts() {
-        for &value in function.operands(inst) {
-            check_available(checker, dominators.as_deref(), value, inst);
-        }
-        if let Some(complaint) = complaint_about(checker, inst) {
-            restricted.push((inst, complaint));
+    for block in function.blocks() {
+        for inst in function.block_insts(block) {
+            for &value in function.operands(inst) {
+                if !is_plainly_available(function, value, inst, block) {
+                    check_available(checker, dominators.as_deref(), value, inst);
+                }
+            }
+            if let Some(complaint) = complaint_about(checker, inst) {
+                restricted.push((inst, complaint));
+            }
         }
     }
     if function.may_hold_local_types() {
@@ -38,7 +44,7 @@ pub(super) fn check(checker: &Checker) -> bool {
     is_sound
 }
 
-fn check_terminator(checker: &Checker, block: Block) {
+fn check_terminator(checker: &Checker, block: Block, has_early_terminator: bool) {
     let function = checker.function;
     let mut insts = function.block_insts_reversed(block);
     let may_end_block =
@@ -50,7 +56,7 @@ fn check_terminator(checker: &Checker, block: Block) {
             None,
         );
     };
-    if let Some(early) = insts.find(|&inst| function.opcode(inst).is_terminator()) {
+    if has_early_terminator && let Some(early) = insts.find(|&inst| function.opcode(inst).is_terminator()) {
         checker.report(early, "is in the middle of a block");
     }
     for (index, &target) in function.targets(end).iter().enumerate() {
@@ -69,7 +75,26 @@ fn check_terminator(checker: &Checker, block: Block) {
     }
 }
 
-#[inline]
+/// Whether a value is defined above its user in the same block, or in the entry block. That takes no dominators.
+#[inline(always)]
+fn is_plainly_available(function: &Function, value: Value, user: InstId, here: Block) -> bool {
+    let is_entry = |block| Some(block) == function.entry();
+    match (function.definition(value), function.defining_block(value)) {
+        (Definition::Result(inst, _), Some(block)) if block == here => function.precedes(inst, user),
+        (Definition::Result(..), Some(block)) => is_entry(block),
+        (Definition::Argument(block, _), _) => {
+            (block == here || is_entry(block)) && is_argument(function, value)
+        }
+        _ => false,
+    }
+}
+
+/// Whether a block still has the argument that a value was made for.
+#[inline(always)]
+fn is_argument(function: &Function, value: Value) -> bool {
+    function.argument(value).is_some_and(|it| it.value == value)
+}
+
 fn check_available(checker: &Checker, dominators: Option<&Dominators>, value: Value, user: InstId) {
     let function = checker.function;
     let here = function.block_of(user);
@@ -84,8 +109,7 @@ fn check_available(checker: &Checker, dominators: Option<&Dominators>, value: Va
         }
         Definition::Result(inst, _) => is_above(function.block_of(inst)),
         Definition::Argument(block, _) => {
-            if function.is_block_erased(block) || function.argument(value).is_none_or(|it| it.value != value)
-            {
+            if function.is_block_erased(block) || !is_argument(function, value) {
                 return checker.report_use(user, value, "uses a block argument that has been erased");
             }
             block == here || is_above(block)
@@ -117,7 +141,7 @@ fn check_local_types(checker: &Checker, dominators: Option<&Dominators>) {
 }
 
 fn check_edges(checker: &Checker) {
-    let (function, cfg) = (checker.function, checker.get::<Cfg>());
+    let (function, cfg) = (checker.function, LazyCell::new(|| checker.get::<Cfg>()));
     let mut returns = 0;
     for end in function.blocks().filter_map(|block| function.terminator(block)) {
         let (opcode, targets) = (function.opcode(end), function.targets(end));
@@ -155,9 +179,6 @@ fn complaint_about(checker: &Checker, inst: InstId) -> Option<&'static str> {
         _ => None,
     };
     let (stage, is_qualified) = (checker.facts.stage, matches!(opcode, Load | Store));
-    let is_misplaced_dead_end = || {
-        form.has_attribute("dead_end") && !checker.get::<DeadEnds>().contains(checker.function.block_of(inst))
-    };
     Some(match (needs_ownership.filter(|&needs| needs != checker.function.has_ownership()), opcode) {
         (Some(true), _) if is_qualified => "has an ownership qualifier in a function without [ossa]",
         (Some(false), _) if is_qualified => "needs an ownership qualifier in an [ossa] function",
@@ -171,9 +192,15 @@ fn complaint_about(checker: &Checker, inst: InstId) -> Option<&'static str> {
         (_, AllocPackMetadata | DeallocPackMetadata) if stage != Stage::Lowered => {
             "is allowed only in lowered SIL"
         }
-        (_, DestroyValue | DeallocBox) if is_misplaced_dead_end() => {
+        (_, DestroyValue | DeallocBox) if is_misplaced_dead_end(checker, inst) => {
             "is marked [dead_end] in a block from which the function can exit"
         }
         _ => return None,
     })
+}
+
+fn is_misplaced_dead_end(checker: &Checker, inst: InstId) -> bool {
+    let function = checker.function;
+    function.form(inst).has_attribute("dead_end")
+        && !checker.get::<DeadEnds>().contains(function.block_of(inst))
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::FunctionTypes;
 use crate::ir::types::Type;
-use crate::ir::{Definition, Function, InstId, Opcode, ResultRule, Value};
+use crate::ir::{Definition, Function, InstId, Opcode, ResultRule, Value, WrittenType};
 
 impl FunctionTypes<'_> {
     /// The type of a value: as the text gives it, or else as its definition or one of its uses implies.
@@ -19,7 +19,9 @@ impl FunctionTypes<'_> {
     }
 
     fn first_value_type(self, function: &Function, value: Value) -> Option<Type> {
-        if inputs(function, value).all(|input| function.type_memo(*input).get().is_some()) {
+        if let Some(written) = function.written_type(value) {
+            return function.type_memo(value).set(self.resolve(written));
+        } else if inputs(function, value).all(|input| function.type_memo(*input).get().is_some()) {
             return function.type_memo(value).set(self.infer(function, value));
         }
         // A path of values, each with the inputs that it still waits for.
@@ -50,6 +52,22 @@ impl FunctionTypes<'_> {
             }
             _ => self.resolve(function.written_type(value)?),
         }
+    }
+
+    /// Whether a result's definition gives it the very spelling `written`, and so its type. It resolves nothing.
+    #[inline]
+    pub(crate) fn is_defined_as(self, function: &Function, inst: InstId, written: WrittenType) -> bool {
+        let form = function.form(inst);
+        Some(written)
+            == match function.opcode(inst).row().result {
+                ResultRule::First => form.first_type(),
+                ResultRule::Last => form.last_type(),
+                ResultRule::Operand(position) => function
+                    .operands(inst)
+                    .get(usize::from(position))
+                    .and_then(|it| function.written_type(*it)),
+                _ => None,
+            }
     }
 
     /// The type of a value whose inputs are in their memos.

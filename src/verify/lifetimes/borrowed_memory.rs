@@ -67,10 +67,10 @@ impl BorrowedMemory {
 }
 
 impl Walk<'_> {
-    pub(super) fn check_borrowed_memory(&mut self, inst: InstId) {
-        let (function, opcode) = (self.function, self.function.opcode(inst));
+    pub(super) fn check_borrowed_memory(&mut self, inst: InstId, opcode: Opcode) {
+        let function = self.function;
         let is_store_borrow = opcode == Opcode::StoreBorrow;
-        if !self.borrowed_memory.places.is_empty() {
+        if !self.borrowed_memory.places.is_empty() && (is_store_borrow || MemoryUse::may_write(opcode)) {
             for operand in function.operand_uses(inst) {
                 if is_store_borrow
                     || MemoryUse::of(self.checker, operand).is_some_and(|it| it != MemoryUse::Read)

@@ -42,15 +42,15 @@ impl Dependencies {
     pub fn of(&self, value: Value) -> Anchors {
         self.0[value]
     }
-
-    fn record(&mut self, value: Value, anchors: Anchors) {
-        if !anchors.is_empty() {
-            self.0[value] = anchors;
-        }
-    }
 }
 
 impl Walk<'_> {
+    fn record(&mut self, value: Value, anchors: Anchors) {
+        if !anchors.is_empty() {
+            (self.dependencies.0[value], self.is_tied[value]) = (anchors, true);
+        }
+    }
+
     /// What must be alive wherever a value is used.
     pub(super) fn anchors(&self, value: Value) -> Anchors {
         match self.lifetimes[value] {
@@ -68,10 +68,10 @@ impl Walk<'_> {
         let anchors: Anchors = function.operand_uses(inst).flat_map(|it| self.passed_on(it).iter()).collect();
         if function.opcode(inst) == Opcode::BeginApply {
             let Some(token) = self.token(inst) else { return };
-            self.dependencies.record(token, anchors);
+            self.record(token, anchors);
             for &result in function.results(inst) {
                 if self.checker.ownership.kind(function, result) == Some(OwnershipKind::Guaranteed) {
-                    self.dependencies.record(result, self.anchors(token));
+                    self.record(result, self.anchors(token));
                 }
             }
         } else if !anchors.is_empty() {
@@ -79,7 +79,7 @@ impl Walk<'_> {
                 || function.operand_uses(inst).any(|it| self.uses.kinds[it] == Some(UseKind::Interior));
             for &result in function.results(inst) {
                 if gives_address || self.has_ownership(result) {
-                    self.dependencies.record(result, anchors);
+                    self.record(result, anchors);
                 }
             }
         }
@@ -105,7 +105,7 @@ impl Walk<'_> {
                 Err(_) => Some(value),
             };
             let anchors = self.passed_on(operand).iter().filter_map(renamed).collect();
-            self.dependencies.record(argument, anchors);
+            self.record(argument, anchors);
             if self.uses.kinds[operand] == Some(UseKind::Reborrow) {
                 self.borrowed_memory.reborrow(borrowed_phi(function, function.used_value(operand)), argument);
             }
@@ -124,13 +124,16 @@ impl Walk<'_> {
                 || function.branch_arguments(branch, 0).iter().copied().zip(function.argument_values(block));
             let receivers: FxHashMap<Value, Value> =
                 passed().filter(|&(_, phi)| self.lifetimes[phi].is_some()).collect();
-            for (value, phi) in passed().filter(|&(_, phi)| self.lifetimes[phi] == Some(Lifetime::Borrow)) {
+            for (value, phi) in passed() {
+                if self.lifetimes[phi] != Some(Lifetime::Borrow) {
+                    continue;
+                }
                 let borrow =
                     function.defining_inst(value).filter(|&it| function.opcode(it) == Opcode::BeginBorrow);
                 let base =
                     borrow.and_then(|it| receivers.get(&borrowed_phi(function, function.operands(it)[0])));
                 let anchors = self.dependencies.of(phi).iter().chain(base.copied()).collect();
-                self.dependencies.record(phi, anchors);
+                self.record(phi, anchors);
             }
         }
     }

@@ -48,10 +48,11 @@ impl Walk<'_> {
         // An enum needs no destroy where its case is known to have no payload.
         let needs_destroy =
             |ty| types.layout(ty).is_nontrivial() && types.declaration_kind(ty) != Some(DeclKind::Enum);
-        let is_followed = self.is_used_whole(address, 0, false)
-            && types.value_type(self.function, address).is_some_and(needs_destroy);
-        self.is_followed_memory[address] = is_followed;
-        self.follows_memory |= is_followed;
+        let is_followed = types.value_type(self.function, address).is_some_and(needs_destroy)
+            && self.is_used_whole(address, 0, false);
+        if is_followed {
+            self.memory[address] = Some(address);
+        }
         is_followed
     }
 
@@ -92,24 +93,11 @@ impl Walk<'_> {
 
     /// The followed memory that an operand points into.
     fn memory_of(&self, operand: Use) -> Option<Value> {
-        let mut address = self.function.used_value(operand);
-        for _ in 0..=MAX_FIELD_DEPTH {
-            if self.is_followed_memory[address] {
-                return Some(address);
-            }
-            let inst = self.function.defining_inst(address)?;
-            match self.function.opcode(inst) {
-                Opcode::BeginAccess | Opcode::StructElementAddr | Opcode::TupleElementAddr => {
-                    address = self.function.operands(inst)[0];
-                }
-                _ => break,
-            }
-        }
-        None
+        self.memory[self.function.used_value(operand)]
     }
 
-    pub(super) fn check_initialization(&mut self, inst: InstId) {
-        let (function, opcode) = (self.function, self.function.opcode(inst));
+    pub(super) fn check_initialization(&mut self, inst: InstId, opcode: Opcode, operands: &[Value]) {
+        let function = self.function;
         if opcode == Opcode::AllocStack
             && let Some(address) = function.result(inst)
         {
@@ -127,8 +115,14 @@ impl Walk<'_> {
                 self.live.set(address, false);
             }
         }
-        if self.follows_memory {
-            self.apply_memory_uses(inst);
+        let Some(memory) = operands.iter().find_map(|&address| self.memory[address]) else {
+            return;
+        };
+        match (opcode, function.result(inst)) {
+            (Opcode::BeginAccess | Opcode::StructElementAddr | Opcode::TupleElementAddr, Some(inner)) => {
+                self.memory[inner] = Some(memory);
+            }
+            _ => self.apply_memory_uses(inst),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::analysis::ownership::UseKind;
 use crate::ir::types::Convention;
-use crate::ir::{Inst, LoadQualifier, Opcode, StoreQualifier, Use};
+use crate::ir::{Inst, LoadQualifier, Opcode, StoreQualifier, Traits, Use};
 use crate::verify::checker::Checker;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,6 +18,13 @@ pub(super) enum MemoryUse {
 }
 
 impl MemoryUse {
+    /// Whether [`of`](Self::of) can give anything but `Read` for an instruction of this kind.
+    pub fn may_write(opcode: Opcode) -> bool {
+        use Opcode::{CopyAddr, DestroyAddr, ExplicitCopyAddr, IsUnique, Load, Store};
+        matches!(opcode, Load | DestroyAddr | IsUnique | Store | CopyAddr | ExplicitCopyAddr)
+            || opcode.has(Traits::APPLY)
+    }
+
     /// `None` for any use that does something else, or that is not known.
     pub fn of(checker: &Checker, operand: Use) -> Option<Self> {
         let function = checker.function;

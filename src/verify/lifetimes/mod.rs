@@ -11,6 +11,8 @@ mod initialization;
 mod live_set;
 mod memory_use;
 
+use smallvec::SmallVec;
+
 use super::checker::Checker;
 use super::uses::Uses;
 use crate::analysis::DeadEnds;
@@ -22,6 +24,9 @@ use live_set::LiveSet;
 
 /// Naming the values behind an imbalance takes linear time, so it is done only this often in a function.
 const MAX_EXPLANATIONS: usize = 8;
+
+/// The instructions that begin a lifetime in any function.
+const SCOPES_WITHOUT_OWNERSHIP: [Opcode; 2] = [Opcode::BeginAccess, Opcode::BeginApply];
 
 /// The kinds of value whose lifetime is followed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -53,11 +58,13 @@ struct Walk<'a> {
     function: &'a Function,
     uses: &'a Uses,
     lifetimes: Table<Value, Option<Lifetime>>,
+    /// The values that are followed, stand for one that is, or live inside one.
+    is_tied: Table<Value, bool>,
     live: LiveSet,
     dependencies: Dependencies,
     borrowed_memory: BorrowedMemory,
-    follows_memory: bool,
-    is_followed_memory: Table<Value, bool>,
+    /// The followed memory that each address points into.
+    memory: Table<Value, Option<Value>>,
     /// The followed arguments, each with whether it holds a value on return and on any other exit.
     indirect_arguments: Vec<(Value, bool, bool)>,
     is_reported: Table<Value, bool>,
@@ -68,7 +75,7 @@ struct Walk<'a> {
 
 pub(super) fn check(checker: &Checker, uses: &Uses) {
     let function = checker.function;
-    let opens_scope = || function.holds([Opcode::BeginAccess, Opcode::BeginApply]);
+    let opens_scope = || function.holds(SCOPES_WITHOUT_OWNERSHIP);
     let Some(entry) = function.entry().filter(|_| uses.has_ownership || opens_scope()) else {
         return;
     };
@@ -77,18 +84,19 @@ pub(super) fn check(checker: &Checker, uses: &Uses) {
         function,
         uses,
         lifetimes: Table::filled(None, function.value_capacity()),
+        is_tied: Table::filled(false, function.value_capacity()),
         live: LiveSet::new(function),
         dependencies: Dependencies::default(),
         borrowed_memory: BorrowedMemory::default(),
-        follows_memory: false,
-        is_followed_memory: Table::default(),
+        memory: Table::default(),
         indirect_arguments: Vec::new(),
         is_reported: Table::default(),
         explanations: 0,
         uneven_dead_ends: Vec::new(),
     };
     walk.visit(entry, None);
-    let mut path = vec![(entry, function.successors(entry).iter())];
+    let mut path = SmallVec::<_, 16>::new();
+    path.push((entry, function.successors(entry).iter()));
     while let Some((block, successors)) = path.last_mut() {
         let Some(&next) = successors.next() else {
             walk.live.leave();
@@ -111,7 +119,9 @@ impl Walk<'_> {
     fn visit(&mut self, block: Block, branch: Option<InstId>) {
         let function = self.function;
         self.live.enter(block);
-        function.argument_values(block).for_each(|argument| self.define(argument));
+        if self.uses.has_ownership {
+            function.argument_values(block).for_each(|argument| self.define(argument, None));
+        }
         match branch {
             _ if !self.uses.has_ownership => {}
             Some(call) if function.opcode(call) == Opcode::TryApply => {
@@ -121,16 +131,27 @@ impl Walk<'_> {
             None => self.follow_indirect_arguments(block),
         }
         for inst in function.block_insts(block) {
-            let uses_followed = self.use_operands(inst);
-            function.results(inst).iter().for_each(|&result| self.define(result));
+            let (opcode, operands) = (function.opcode(inst), function.operands(inst));
+            let uses_followed = operands.iter().any(|&value| self.is_tied[value]);
+            if uses_followed {
+                self.use_operands(inst);
+            }
+            if opcode == Opcode::Borrowed
+                && let Some(alias) = function.result(inst)
+            {
+                self.is_tied[alias] |= self.lifetimes[borrowed_phi(function, alias)].is_some();
+            }
+            if self.uses.has_ownership || SCOPES_WITHOUT_OWNERSHIP.contains(&opcode) {
+                function.results(inst).iter().for_each(|&result| self.define(result, Some((inst, opcode))));
+            }
             if self.uses.has_ownership {
-                if uses_followed || function.opcode(inst) == Opcode::BeginApply {
+                if uses_followed || opcode == Opcode::BeginApply {
                     self.inherit(inst);
                 }
-                self.check_borrowed_memory(inst);
-                self.check_initialization(inst);
+                self.check_borrowed_memory(inst, opcode);
+                self.check_initialization(inst, opcode, operands);
             }
-            if function.opcode(inst).has(Traits::EXITS) && !self.live.is_empty() && self.may_explain() {
+            if opcode.has(Traits::EXITS) && !self.live.is_empty() && self.may_explain() {
                 for value in self.live.members() {
                     self.report_lifetime(
                         value,
@@ -142,17 +163,20 @@ impl Walk<'_> {
         }
     }
 
-    fn define(&mut self, value: Value) {
-        if let Some(lifetime) = self.lifetime_of(value) {
+    #[inline(always)]
+    fn define(&mut self, value: Value, maker: Option<(InstId, Opcode)>) {
+        if let Some(lifetime) = self.lifetime_of(value, maker) {
             self.lifetimes[value] = Some(lifetime);
+            self.is_tied[value] = true;
             self.live.set(value, true);
         }
     }
 
-    fn lifetime_of(&self, value: Value) -> Option<Lifetime> {
+    #[inline(always)]
+    fn lifetime_of(&self, value: Value, maker: Option<(InstId, Opcode)>) -> Option<Lifetime> {
         let (function, ownership) = (self.function, &self.checker.ownership);
         let is_plain = || function.users(value).all(|user| function.opcode(user) != Opcode::Unknown);
-        match function.defining_inst(value).map(|inst| (inst, function.opcode(inst))) {
+        match maker {
             Some((_, Opcode::BeginAccess)) => is_plain().then_some(Lifetime::Access),
             Some((inst, Opcode::BeginApply)) if self.token(inst) == Some(value) => {
                 is_plain().then_some(Lifetime::Coroutine)
@@ -172,7 +196,10 @@ impl Walk<'_> {
     /// Whether `extend_lifetime` stands in for every consume of a value, as Swift allows.
     fn is_only_extended(&self, value: Value) -> bool {
         let function = self.function;
-        !function.uses(value).any(|operand| self.uses.kinds[operand].is_some_and(UseKind::is_consuming))
+        function.may_hold(&[Opcode::ExtendLifetime])
+            && !function
+                .uses(value)
+                .any(|operand| self.uses.kinds[operand].is_some_and(UseKind::is_consuming))
             && function.users(value).any(|user| function.opcode(user) == Opcode::ExtendLifetime)
     }
 
@@ -198,20 +225,7 @@ impl Walk<'_> {
         is_end.then_some(value)
     }
 
-    /// Returns whether any operand is followed, or lives inside one that is.
-    #[inline]
-    fn use_operands(&mut self, inst: InstId) -> bool {
-        let is_free = |&value: &Value| {
-            self.lifetimes[borrowed_phi(self.function, value)].is_none() && self.anchors(value).is_empty()
-        };
-        let is_any_followed = !self.function.operands(inst).iter().all(is_free);
-        if is_any_followed {
-            self.use_followed_operands(inst);
-        }
-        is_any_followed
-    }
-
-    fn use_followed_operands(&mut self, inst: InstId) {
+    fn use_operands(&mut self, inst: InstId) {
         let operands = self.function.operand_uses(inst);
         let mut ends_any = false;
         for operand in self.function.operand_uses(inst) {
@@ -273,7 +287,7 @@ impl Walk<'_> {
     /// A value's kind of lifetime, if nothing has been reported about it yet.
     fn claim_report(&mut self, value: Value) -> Option<Lifetime> {
         let lifetime =
-            if self.is_followed_memory[value] { Some(Lifetime::Memory) } else { self.lifetimes[value] };
+            if self.memory[value] == Some(value) { Some(Lifetime::Memory) } else { self.lifetimes[value] };
         lifetime.filter(|_| !std::mem::replace(&mut self.is_reported[value], true))
     }
 

@@ -42,7 +42,9 @@ impl TypeChecker<'_> {
         let Some(site) = self.function.apply_site(inst) else { return };
         let Some(callee) = site.callee_type().and_then(|written| self.types.resolve(written)) else { return };
         self.expect(inst, site.callee, Some(callee), "a callee");
-        let Some(signature) = self.types.callee_signature(site.form) else { return };
+        let Some(signature) = self.types.call_signature(callee, self.types.substitutions(site.form)) else {
+            return;
+        };
         let (given, taken) = (site.arguments.len(), signature.arguments.len());
         if if site.is_call() { given != taken } else { given > signature.parameters().len() } {
             return self.checker.report(

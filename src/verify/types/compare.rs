@@ -6,6 +6,7 @@ use crate::ir::types::{FunctionType, Type, TypeKind};
 const MAX_DEPTH: usize = 12;
 
 /// Whether two resolved types differ whatever their unknown names, opaque types and associated types stand for.
+#[inline]
 pub(in crate::verify) fn differ(first: Type, second: Type) -> bool {
     first != second
         && (first.is_address() != second.is_address() || differ_at(first.object(), second.object(), 0))

@@ -57,10 +57,12 @@ impl TypeChecker<'_> {
         }
     }
 
+    #[inline(always)]
     fn check_inst(&self, inst: InstId) {
+        let (opcode, operands) = (self.function.opcode(inst), self.function.operands(inst));
         self.check_results(inst);
-        self.check_categories(inst);
-        match self.function.opcode(inst) {
+        self.check_categories(inst, opcode, operands);
+        match opcode {
             Opcode::Apply | Opcode::TryApply | Opcode::BeginApply | Opcode::PartialApply => {
                 self.check_call(inst)
             }
@@ -78,7 +80,7 @@ impl TypeChecker<'_> {
             | Opcode::TupleElementAddr => {
                 self.check_projection(inst);
             }
-            _ => self.check_operands(inst),
+            _ => self.check_operands(inst, opcode, operands),
         }
     }
 
@@ -86,6 +88,7 @@ impl TypeChecker<'_> {
     fn check_results(&self, inst: InstId) {
         for &result in self.function.results(inst) {
             if let Some(written) = self.function.written_type(result)
+                && !self.types.is_defined_as(self.function, inst, written)
                 && let Some(inferred) = self.types.defined_type(self.function, result)
                 && self.type_of(result).is_some_and(|annotated| differ(annotated, inferred))
             {

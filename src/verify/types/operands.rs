@@ -77,9 +77,8 @@ fn categories(opcode: Opcode) -> &'static [bool] {
 }
 
 impl TypeChecker<'_> {
-    pub(super) fn check_categories(&self, inst: InstId) {
-        let needs = categories(self.function.opcode(inst));
-        for (index, (&value, &needs_address)) in self.function.operands(inst).iter().zip(needs).enumerate() {
+    pub(super) fn check_categories(&self, inst: InstId, opcode: Opcode, operands: &[Value]) {
+        for (index, (&value, &needs_address)) in operands.iter().zip(categories(opcode)).enumerate() {
             if let Some(ty) = self.type_of(value).filter(|ty| ty.is_address() != needs_address)
                 && !self.function.is_undef(value)
             {
@@ -99,9 +98,9 @@ impl TypeChecker<'_> {
         }
     }
 
-    pub(super) fn check_operands(&self, inst: InstId) {
+    pub(super) fn check_operands(&self, inst: InstId, opcode: Opcode, operands: &[Value]) {
         use Opcode::*;
-        match (self.function.opcode(inst), self.function.operands(inst)) {
+        match (opcode, operands) {
             (CondFail, _) => self.check_condition(inst),
             (Load, &[address]) => self.check_load(inst, address),
             (Store | StoreBorrow | Assign, &[src, dest]) => self.check_store(inst, src, dest),
