@@ -9,7 +9,7 @@ use super::catalog::Entry;
 use super::equivalence::Classes;
 use super::evidence::Evidence;
 use super::generics::Traits;
-use super::layout::Measured;
+use super::layout::{Abilities, Measured};
 use super::members::{Case, ClassFacts, Field};
 use super::resolve::{Naming, Position, Resolver};
 use crate::ir::intern::Cache;
@@ -48,6 +48,7 @@ pub struct ModuleTypes {
     pub(super) classes: Cache<Option<Type>, Classes>,
     pub(super) reduced: Keyed<Option<(Type, Traits)>>,
     pub(super) reduced_inside: Keyed<Option<Type>>,
+    pub(super) abilities: Cache<Type, Abilities>,
     pub(super) copyable: Keyed<Option<bool>>,
     pub(super) layouts: Keyed<Measured>,
     pub(super) fields: Keyed<Option<Box<[Field]>>>,
@@ -80,6 +81,7 @@ impl ModuleTypes {
             classes: Cache::new(expected),
             reduced: Cache::new(expected),
             reduced_inside: Cache::new(expected),
+            abilities: Cache::new(expected),
             copyable: Cache::new(expected),
             layouts: Cache::new(expected),
             fields: Cache::new(expected),

@@ -6,7 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ModuleTypes;
 use super::catalog::{Entry, arity};
-use super::generics::is_inverse_of;
 use super::recursion::acyclic;
 use super::resolve::Resolver;
 use crate::ir::Symbol;
@@ -111,11 +110,6 @@ impl Definition {
 
     pub fn is_class(&self) -> bool {
         matches!(self.kind(), DeclKind::Class | DeclKind::Actor)
-    }
-
-    /// Whether it is declared with `~protocol`.
-    pub fn suppresses(&self, protocol: &str) -> bool {
-        self.decl.inherits.iter().any(|it| is_inverse_of(*it, protocol))
     }
 
     pub fn position(&self, name: Symbol) -> Option<usize> {

@@ -195,6 +195,42 @@ fn a_type_is_noncopyable_however_that_is_spelled() {
 }
 
 #[test]
+fn a_typealias_may_take_copying_away_or_give_it_back() {
+    let sil = "typealias Unique = ~Copyable
+        typealias Shared = Copyable
+        typealias Local = ~Escapable
+        struct Token : Unique { var id: Int }
+        struct Inverted : ~Shared { var id: Int }
+        struct View : Local { var id: Int }
+        struct File : Unique { var fd: Int; deinit }
+        struct Box<T : Unique> : ~Copyable { var value: T }
+        extension Box : Shared where T : Shared {}
+        struct Handle<T : Unique> : ~Copyable { var fd: Int }
+        extension Handle : Copyable where T : Unique {}
+        sil @f : $@convention(thin) <T where T : Unique> (@in T) -> ()";
+    let expected = [
+        ("Token", "unknown"),
+        ("Inverted", "unknown"),
+        ("View", "unknown"),
+        ("File", "loadable noncopyable deinit"),
+        ("Box<File>", "loadable noncopyable deinit"),
+        ("Box<Int>", "trivial"),
+        ("Handle<File>", "trivial"),
+        ("T", "address-only noncopyable"),
+        ("any Unique", "address-only noncopyable"),
+    ];
+    assert_layouts(sil, &on(LINUX), &expected);
+}
+
+#[test]
+fn parameters_that_are_equal_share_their_constraints() {
+    let sil = "class C {}
+        sil @f : $@convention(thin) <A, B, D, E where D == B, D : AnyObject, E : C> () -> ()";
+    let expected = [("A", "address-only"), ("B", "reference"), ("D", "reference"), ("E", "reference")];
+    assert_layouts(sil, &on(LINUX), &expected);
+}
+
+#[test]
 fn a_superclass_may_be_a_part_of_a_composition() {
     let sil = "protocol P {}
         protocol Q {}

@@ -1,8 +1,10 @@
 //! How the values of a type are copied, destroyed and held.
 
+mod abilities;
 mod measure;
 mod parts;
 
+pub(super) use abilities::Abilities;
 pub(super) use measure::Measured;
 
 use super::generics::Traits;

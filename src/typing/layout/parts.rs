@@ -1,13 +1,13 @@
 //! What each kind of type contributes to a layout, and which types it holds inline.
 
 use super::measure::Aggregate;
-use super::{Layout, both};
+use super::{Abilities, Layout, both};
 use crate::ir::Symbol;
-use crate::ir::types::{DeclKind, Extension, Origin, Representation, Type, TypeKind};
+use crate::ir::types::{DeclKind, Origin, Representation, Type, TypeKind};
 use crate::sym;
 use crate::typing::FunctionTypes;
 use crate::typing::definition::Definition;
-use crate::typing::generics::{Traits, is_inverse_of, simple_name};
+use crate::typing::generics::Traits;
 use crate::typing::recursion::nested;
 
 impl FunctionTypes<'_> {
@@ -115,33 +115,17 @@ impl FunctionTypes<'_> {
             aggregate.layout.include(Layout { deinit_inside: None, ..Layout::IN_MEMORY });
         }
         // The lifetime of a nonescapable value is tracked, even if its fields are trivial.
-        if definition.suppresses("Escapable") && self.conditional(definition, "Escapable").is_none() {
-            aggregate.layout.include(Layout::MANAGED);
-        }
+        let abilities = self.module.abilities(definition);
+        aggregate.layout.include(Layout { trivial: abilities.escapable, ..Layout::TRIVIAL });
         let layout = &mut aggregate.layout;
         layout.copyable = self.is_copyable(ty);
         if !layout.is_copyable() {
             let is_hidden = self.is_opaque_here(definition) || !definition.decl.is_complete;
-            layout.deinit =
-                if self.declares_deinit(definition) { Some(true) } else { (!is_hidden).then_some(false) };
+            layout.deinit = if abilities.has_deinit { Some(true) } else { (!is_hidden).then_some(false) };
             let trivial = layout.copyable.map(|_| false);
             layout.include(Layout { trivial, deinit_inside: layout.deinit, ..Layout::TRIVIAL });
         }
         aggregate
-    }
-
-    fn declares_deinit(self, definition: &Definition) -> bool {
-        let files = self.module.additions(definition, definition.origin);
-        definition.decl.deinit.is_some() || files.iter().any(|file| file.has_deinit_table(&definition.path))
-    }
-
-    /// The extension that gives a conformance back to a type that suppresses it.
-    fn conditional(self, definition: &Definition, protocol: &str) -> Option<Extension> {
-        let files = self.module.additions(definition, definition.origin);
-        let adds_it = |extension: &&Extension| {
-            extension.inherits.iter().filter_map(|it| simple_name(*it)).any(|it| it == protocol)
-        };
-        files.iter().flat_map(|file| file.extensions(&definition.path)).find(adds_it).cloned()
     }
 
     /// Whether a type is copyable, which its declaration and arguments decide without its fields.
@@ -154,24 +138,12 @@ impl FunctionTypes<'_> {
             TypeKind::Builtin { args, .. } => all(&mut args.iter().copied()),
             TypeKind::Nominal(_) => {
                 let definition = self.module.definition(ty)?;
-                let is_marked =
-                    definition.suppresses("Copyable") || definition.decl.modifiers.has("@_moveOnly");
                 if definition.is_class() {
                     return Some(true);
                 }
-                // The extension is enough to make the conformance conditional, as `Result`'s is.
-                let Some(extension) = self.conditional(definition, "Copyable") else {
-                    return Some(!is_marked && !self.declares_deinit(definition));
-                };
-                let is_exempt = |param: Symbol| {
-                    let mut sides = extension.requirements.iter().map(|requirement| requirement.sides());
-                    sides.any(|(subject, bound)| {
-                        simple_name(subject) == Some(param) && is_inverse_of(bound, "Copyable")
-                    })
-                };
+                let Abilities { copyable, conditions, .. } = self.module.abilities(definition);
                 let bindings = definition.bindings(ty);
-                let params = definition.params.iter().filter(|(name, _)| !is_exempt(*name));
-                all(&mut params.map(|(_, param)| param.replacing(&bindings)))
+                both(*copyable, all(&mut conditions.iter().map(|param| param.replacing(&bindings))))
             }
             _ => self.aggregate(ty).layout.copyable,
         })
