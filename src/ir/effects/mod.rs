@@ -6,15 +6,20 @@ mod syntax;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 pub use path::{InvalidPath, Path, Projection};
 pub use side::{ArgumentEffects, EffectSet, SideEffects};
 
 use super::Symbol;
+use super::pool::Pool;
+
+// Few functions have effects of their own, so the others share the memory, the parsing and the spelling.
+static BY_LINES: Pool<Content> = Pool::new();
+static BY_MEANING: Pool<Content> = Pool::new();
 
 /// Where a function lets a part of an argument go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Destination {
     /// `noescape`
     Nowhere,
@@ -35,7 +40,7 @@ pub enum Destination {
 }
 
 /// A promise about where a part of an argument can go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EscapeEffect {
     /// The argument. Indirect results come first.
     pub argument: usize,
@@ -66,12 +71,23 @@ struct Content {
 /// Lines are printed as they were read until their meaning changes. If one of them can't be
 /// understood, none promises anything.
 #[derive(Clone, Debug, Default)]
-pub struct Effects(Option<Arc<Content>>);
+pub struct Effects(Option<&'static Content>);
 
 impl Effects {
     /// The effects given by these lines, each without its brackets.
     pub fn from_lines(lines: Vec<Symbol>) -> Self {
-        Self((!lines.is_empty()).then(|| Arc::new(Content { lines: lines.into(), ..Content::default() })))
+        let is_same = |other: &Content| other.lines.get() == Some(&lines);
+        let make = || Content { lines: lines.clone().into(), ..Content::default() };
+        Self((!lines.is_empty()).then(|| &BY_LINES.intern(&lines, is_same, make).value))
+    }
+
+    fn from_meaning(escapes: &[EscapeEffect], side: Option<&SideEffects>) -> Self {
+        let is_same = |other: &Content| {
+            other.meaning.get().is_some_and(|it| it.escapes == escapes && it.side.as_ref() == side)
+        };
+        let meaning = || Meaning { escapes: escapes.to_vec(), side: side.cloned() };
+        let make = || Content { meaning: meaning().into(), ..Content::default() };
+        Self(Some(&BY_MEANING.intern(&(escapes, side), is_same, make).value))
     }
 
     /// The lines to print, each without its brackets.
@@ -102,7 +118,7 @@ impl Effects {
         if escapes == self.escapes() {
             return self.clone();
         }
-        Meaning { escapes: escapes[..].into(), side: self.side_effects().cloned() }.into()
+        Self::from_meaning(&escapes, self.side_effects())
     }
 
     /// These effects with other side effects.
@@ -111,13 +127,7 @@ impl Effects {
         if side.as_ref() == self.side_effects() {
             return self.clone();
         }
-        Meaning { escapes: self.escapes().to_vec(), side }.into()
-    }
-}
-
-impl From<Meaning> for Effects {
-    fn from(meaning: Meaning) -> Self {
-        Self(Some(Arc::new(Content { meaning: meaning.into(), ..Content::default() })))
+        Self::from_meaning(self.escapes(), side.as_ref())
     }
 }
 

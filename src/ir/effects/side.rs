@@ -5,7 +5,7 @@ use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 use super::Path;
 
 /// A set of side effects. Trapping and running for ever are not among them.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct EffectSet(u8);
 
 impl EffectSet {
@@ -90,7 +90,7 @@ impl Sub for EffectSet {
 /// Where in one argument a function reads, writes, copies and destroys.
 ///
 /// A path never goes through a load: what is done to a loaded reference is a global effect.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct ArgumentEffects {
     kinds: EffectSet,
     /// In the order of [`EffectSet::NAMED`]; empty for an effect that is not among `kinds`.
@@ -144,7 +144,7 @@ impl ArgumentEffects {
 }
 
 /// All the side effects of a function.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SideEffects {
     /// What can't be pinned on an argument.
     pub global: EffectSet,
