@@ -36,8 +36,13 @@ impl LoadQualifier {
 
     /// The qualifier of a `load`.
     pub fn of(form: Form) -> Self {
-        let is_written = |each: &Self| each.attribute().is_some_and(|name| form.has_attribute(name));
-        [Self::Trivial, Self::Copy, Self::Take].into_iter().find(is_written).unwrap_or(Self::Unqualified)
+        let named = |attribute: Symbol| match attribute.as_str() {
+            "trivial" => Some(Self::Trivial),
+            "copy" => Some(Self::Copy),
+            "take" => Some(Self::Take),
+            _ => None,
+        };
+        form.attributes().filter_map(named).min_by_key(|&each| each as u8).unwrap_or(Self::Unqualified)
     }
 }
 
@@ -49,8 +54,13 @@ impl StoreQualifier {
 
     /// The qualifier of a `store`.
     pub fn of(form: Form) -> Self {
-        let is_written = |each: &Self| each.attribute().is_some_and(|name| form.has_attribute(name));
-        [Self::Trivial, Self::Init, Self::Assign].into_iter().find(is_written).unwrap_or(Self::Unqualified)
+        let named = |attribute: Symbol| match attribute.as_str() {
+            "trivial" => Some(Self::Trivial),
+            "init" => Some(Self::Init),
+            "assign" => Some(Self::Assign),
+            _ => None,
+        };
+        form.attributes().filter_map(named).min_by_key(|&each| each as u8).unwrap_or(Self::Unqualified)
     }
 }
 

@@ -1,12 +1,14 @@
 //! The instructions that are lowered one at a time.
 
 use super::super::counting::Count;
+use crate::analysis::FormMemo;
 use crate::ir::types::Convention;
 use crate::ir::{Form, Function, InstId, LoadQualifier, Opcode, Piece, StoreQualifier, Value};
 use crate::transform::Builder;
 use crate::typing::FunctionTypes;
 
 /// What becomes of an instruction.
+#[derive(Clone, Copy)]
 enum Action {
     /// It goes, and its first operand stands for its result.
     Dissolve,
@@ -25,6 +27,11 @@ enum Action {
 }
 
 fn action(form: Form) -> Option<Action> {
+    thread_local!(static ACTIONS: FormMemo<Option<Action>> = const { FormMemo::new() });
+    ACTIONS.with(|known| known.get_or(form, find_action))
+}
+
+fn find_action(form: Form) -> Option<Action> {
     use Opcode::*;
     Some(match form.opcode() {
         BeginBorrow

@@ -60,7 +60,9 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
 }
 
 fn strip_argument_markers(function: &mut Function) {
-    for block in function.blocks().collect::<Vec<_>>() {
+    let mut next = function.entry();
+    while let Some(block) = next {
+        next = function.next_block(block);
         for index in 0..function.arguments(block).len() {
             function
                 .argument_attributes_mut(block, index)

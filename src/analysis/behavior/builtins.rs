@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+use crate::analysis::FormMemo;
 use crate::ir::{Function, InstId, MemoryBehavior, Opcode};
 
 /// How much a builtin may do.
@@ -74,6 +75,7 @@ static KINDS: LazyLock<FxHashMap<&str, Kind>> = LazyLock::new(|| {
 pub struct Builtin {
     /// The name without its type suffixes: `cmp_eq` for `cmp_eq_Int64`.
     pub base: &'static str,
+    kind: Kind,
 }
 
 impl Builtin {
@@ -82,27 +84,27 @@ impl Builtin {
         // Operation names go on in lower case after an underscore, and type names in upper case.
         let suffix =
             name.as_bytes().windows(2).position(|pair| pair[0] == b'_' && pair[1].is_ascii_uppercase());
-        (!name.is_empty()).then(|| Self { base: &name[..suffix.unwrap_or(name.len())] })
+        let base = &name[..suffix.unwrap_or(name.len())];
+        (!name.is_empty())
+            .then(|| Self { base, kind: KINDS.get(base).copied().unwrap_or(Kind::Unrestricted) })
     }
 
     /// The builtin that an instruction runs.
+    #[inline]
     pub fn of(function: &Function, inst: InstId) -> Option<Self> {
+        thread_local!(static BUILTINS: FormMemo<Option<Builtin>> = const { FormMemo::new() });
         let form = (function.opcode(inst) == Opcode::Builtin).then(|| function.form(inst))?;
-        Self::named(form.string()?.as_str())
-    }
-
-    fn kind(self) -> Kind {
-        KINDS.get(self.base).copied().unwrap_or(Kind::Unrestricted)
+        BUILTINS.with(|known| known.get_or(form, |form| Self::named(form.string()?.as_str())))
     }
 
     /// Whether it only computes a value from its operands.
     pub fn is_pure(self) -> bool {
-        matches!(self.kind(), Kind::Pure | Kind::PureIntrinsic)
+        matches!(self.kind, Kind::Pure | Kind::PureIntrinsic)
     }
 
     /// What it does to memory when it is given this many arguments.
     pub fn memory_behavior(self, argument_count: usize) -> MemoryBehavior {
-        match self.kind() {
+        match self.kind {
             Kind::Pure => MemoryBehavior::None,
             Kind::Initializer if argument_count == 0 => MemoryBehavior::None,
             Kind::Initializer => MemoryBehavior::MayWrite,
@@ -113,6 +115,6 @@ impl Builtin {
 
     /// Whether it may give up a reference.
     pub fn may_release(self) -> bool {
-        self.kind() == Kind::Unrestricted
+        self.kind == Kind::Unrestricted
     }
 }

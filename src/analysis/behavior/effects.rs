@@ -1,8 +1,8 @@
 //! Effects on memory, reference counts and control.
 
 use super::Builtin;
-use crate::analysis::Facts;
 use crate::analysis::calls::callee_origin;
+use crate::analysis::{Facts, FormMemo};
 use crate::ir::types::TypeKind;
 use crate::ir::{
     Function, Inst, InstId, LoadQualifier, MemoryBehavior, Opcode, StoreQualifier, Symbol, Traits, Value,
@@ -99,10 +99,12 @@ pub fn may_have_side_effects(function: &Function, facts: &Facts, inst: InstId) -
 
 /// Whether an instruction may suspend the task that runs it.
 pub fn may_suspend(function: &Function, inst: InstId) -> bool {
+    thread_local!(static IS_ASYNC: FormMemo<bool> = const { FormMemo::new() });
     let Some(call) = function.apply_site(inst).filter(|site| site.is_call()) else {
         return function.opcode(inst).has(Traits::SUSPENDS);
     };
-    call.callee_type().is_none_or(|ty| ty.has_function_attribute("@async"))
+    let is_async = |_| call.callee_type().is_none_or(|ty| ty.has_function_attribute("@async"));
+    IS_ASYNC.with(|known| known.get_or(call.form, is_async))
 }
 
 /// Whether an instruction may give up a reference, and so run any deinitializer.

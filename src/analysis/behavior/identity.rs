@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 
-use crate::analysis::Facts;
+use crate::analysis::{Facts, FormMemo};
 use crate::ir::types::Type;
 use crate::ir::{Form, Function, InstId, Opcode, Piece, Traits, Value};
 
@@ -50,37 +50,36 @@ pub fn are_identical_forms(facts: &Facts, form: Form, other: Form) -> bool {
 /// A hash that is equal for forms that [`are_identical_forms`].
 pub fn form_hash(facts: &Facts, form: Form) -> u64 {
     // Resolving a type is slow, and adds nothing where a name or a callee all but settles it.
-    let mut types_to_hash = match form.opcode() {
-        Opcode::WitnessMethod | Opcode::Enum => 1,
-        opcode if opcode.has(Traits::APPLY) => 0,
-        _ => usize::from(
-            !form.pieces().any(|it| matches!(it, Piece::Global(_) | Piece::Decl(_) | Piece::String(_))),
-        ),
+    let is_name = |piece| matches!(piece, Piece::Global(_) | Piece::Decl(_) | Piece::String(_));
+    let needs_type = match form.opcode() {
+        Opcode::WitnessMethod | Opcode::Enum => true,
+        opcode => !opcode.has(Traits::APPLY) && !form.pieces().any(is_name),
     };
+    let ty = form.pieces().find(|piece| needs_type && matches!(piece, Piece::Type(_) | Piece::FormalType(_)));
     let mut hasher = FxHasher::default();
-    form.opcode().hash(&mut hasher);
-    for piece in form.pieces() {
-        if matches!(piece, Piece::Type(_) | Piece::FormalType(_)) {
-            let Some(fewer) = types_to_hash.checked_sub(1) else { continue };
-            types_to_hash = fewer;
-        }
-        meaning(facts, form, piece).into_iter().for_each(|meaning| meaning.hash(&mut hasher));
+    untyped_form_hash(facts, form).hash(&mut hasher);
+    for piece in [ty, form.substitutions().map(Piece::Substitutions)].into_iter().flatten() {
+        meaning(facts, form, piece).hash(&mut hasher);
     }
     hasher.finish()
 }
 
 /// As [`form_hash`], but it resolves no type, so forms that differ only in types collide.
 pub fn untyped_form_hash(facts: &Facts, form: Form) -> u64 {
-    let mut hasher = FxHasher::default();
-    form.opcode().hash(&mut hasher);
-    for piece in form.pieces() {
-        match piece {
-            Piece::Global(name) | Piece::Decl(name) | Piece::String(name) => name.hash(&mut hasher),
-            Piece::Number(_) => meaning(facts, form, piece).hash(&mut hasher),
-            _ => {}
+    thread_local!(static HASHES: FormMemo<u64> = const { FormMemo::new() });
+    let hash = |form: Form| {
+        let mut hasher = FxHasher::default();
+        form.opcode().hash(&mut hasher);
+        for piece in form.pieces() {
+            match piece {
+                Piece::Global(name) | Piece::Decl(name) | Piece::String(name) => name.hash(&mut hasher),
+                Piece::Number(_) => meaning(facts, form, piece).hash(&mut hasher),
+                _ => {}
+            }
         }
-    }
-    hasher.finish()
+        hasher.finish()
+    };
+    HASHES.with(|known| known.get_or(form, hash))
 }
 
 fn is_same_value(function: &Function, facts: &Facts, one: Value, other: Value) -> bool {
