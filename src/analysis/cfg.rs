@@ -2,17 +2,19 @@
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
-use smallvec::SmallVec;
 
 use super::{Analysis, Facts};
 use crate::ir::{Block, Function, Table};
+
+/// The rank of a block that no path reaches.
+const UNRANKED: u32 = u32::MAX;
 
 /// A function's blocks and edges. A block's node has the block's index.
 #[derive(Clone, Debug)]
 pub struct Cfg {
     graph: DiGraph<(), ()>,
     reverse_postorder: Vec<Block>,
-    rank: Table<Block, Option<u32>>,
+    rank: Table<Block, u32>,
 }
 
 impl Cfg {
@@ -24,7 +26,7 @@ impl Cfg {
             graph.add_node(());
         }
         // Fetched in one sweep, since the walks below would wait for memory at each block of a large function.
-        let successors: SmallVec<&[Block], 16> =
+        let successors: Vec<&[Block]> =
             (0..count).map(|index| function.successors(Block::new(index))).collect();
         // petgraph lists a node's edges newest first.
         for block in function.blocks_reversed() {
@@ -34,9 +36,9 @@ impl Cfg {
         }
         let mut reverse_postorder = postorder(function, &successors);
         reverse_postorder.reverse();
-        let mut rank = Table::filled(None, count);
+        let mut rank = Table::filled(UNRANKED, count);
         for (index, &block) in reverse_postorder.iter().enumerate() {
-            rank[block] = Some(index as u32);
+            rank[block] = index as u32;
         }
         Self { graph, reverse_postorder, rank }
     }
@@ -79,12 +81,17 @@ impl Cfg {
 
     /// A block's position in [`reverse_postorder`](Self::reverse_postorder); `None` if it is unreachable.
     pub fn rank(&self, block: Block) -> Option<usize> {
-        self.rank[block].map(|rank| rank as usize)
+        self.is_reachable(block).then(|| self.rank[block] as usize)
     }
 
     /// Whether a path leads from the entry to a block.
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.rank[block].is_some()
+        self.rank[block] != UNRANKED
+    }
+
+    /// Whether it is certain, without a search, that every block is reachable.
+    pub(crate) fn reaches_all(&self) -> bool {
+        self.reverse_postorder.len() == self.graph.node_count()
     }
 }
 
@@ -92,7 +99,7 @@ impl Cfg {
 fn postorder(function: &Function, targets: &[&[Block]]) -> Vec<Block> {
     let mut seen = Table::filled(false, function.block_capacity());
     let mut order = Vec::with_capacity(function.block_capacity());
-    let mut path = SmallVec::<_, 16>::new();
+    let mut path = Vec::with_capacity(16);
     if let Some(entry) = function.entry() {
         seen[entry] = true;
         path.push((entry, targets[entry.index()].iter()));

@@ -6,7 +6,6 @@
 use std::ops::Deref;
 
 use petgraph::Direction;
-use smallvec::SmallVec;
 
 use super::{Analysis, Cfg, Facts};
 use crate::ir::{Block, Definition, Function, InstId, Table, Value};
@@ -14,11 +13,12 @@ use crate::ir::{Block, Definition, Function, InstId, Table, Value};
 /// A dominator tree, or a forest of them when there are several roots.
 #[derive(Clone, Debug)]
 pub struct DominatorTree {
-    nodes: Table<Block, Option<TreeNode>>,
+    nodes: Table<Block, TreeNode>,
     preorder: Vec<Block>,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// Its size is 0 for a block that no root reaches.
+#[derive(Clone, Copy, Debug, Default)]
 struct TreeNode {
     parent: Option<Block>,
     /// The subtree is `preorder[start..start + size]`.
@@ -32,49 +32,48 @@ impl DominatorTree {
     pub fn new(cfg: &Cfg, roots: &[Block], direction: Direction) -> Self {
         let mut search = Search::new(cfg, roots, direction);
         search.find_dominators(cfg, direction);
-        let mut vertices = search.vertices;
-        for number in (1..vertices.len()).rev() {
-            let Vertex { dominator, size, .. } = vertices[number];
-            vertices[dominator as usize].size += size;
+        let Search { vertices, .. } = { search };
+
+        // A dominator has a smaller number than its children. For now, `start` counts from the parent's end.
+        let mut nodes = Table::filled(TreeNode::default(), cfg.graph().node_count());
+        let mut total = 0;
+        for &Vertex { block, dominator, .. } in vertices[1..].iter().rev() {
+            let parent = (dominator != 0).then(|| vertices[dominator as usize].block);
+            let size = nodes[block].size + 1;
+            let siblings = parent.map_or(&mut total, |parent| &mut nodes[parent].size);
+            *siblings += size;
+            nodes[block] = TreeNode { parent, start: *siblings, size, depth: 0 };
         }
-        // A dominator has a smaller number than its children, so it is laid out before them.
-        let mut nodes: Table<Block, Option<TreeNode>> = Table::filled(None, cfg.graph().node_count());
-        let mut preorder = vec![Block::new(0); vertices.len() - 1];
-        for number in 1..vertices.len() {
-            let Vertex { block, dominator, size, .. } = vertices[number];
-            let above = &mut vertices[dominator as usize];
-            let (start, parent) = (above.next_free, (dominator != 0).then_some(above.block));
-            above.next_free += size;
-            vertices[number].next_free = start + 1;
-            let depth = parent.and_then(|parent| nodes[parent]).map_or(0, |parent| parent.depth + 1);
-            nodes[block] = Some(TreeNode { parent, start, size, depth });
-            preorder[start as usize] = block;
+        let mut preorder = vec![Block::new(0); total as usize];
+        for &Vertex { block, .. } in &vertices[1..] {
+            let above = nodes[block].parent.map(|parent| nodes[parent]);
+            let (end, depth) = above.map_or((total, 0), |it| (it.start + it.size, it.depth + 1));
+            let node = &mut nodes[block];
+            (node.start, node.depth) = (end - node.start, depth);
+            preorder[node.start as usize] = block;
         }
         Self { nodes, preorder }
     }
 
     /// Whether a root reaches the block.
     pub fn contains(&self, block: Block) -> bool {
-        self.nodes[block].is_some()
+        self.nodes[block].size > 0
     }
 
     /// A block's immediate dominator.
     pub fn parent(&self, block: Block) -> Option<Block> {
-        self.nodes[block]?.parent
+        self.nodes[block].parent
     }
 
     /// How many blocks strictly dominate a block.
     pub fn depth(&self, block: Block) -> usize {
-        self.nodes[block].map_or(0, |node| node.depth as usize)
+        self.nodes[block].depth as usize
     }
 
     /// Whether every path from a root to `block` goes through `dominator`. A block dominates itself,
     /// and every block dominates one that no root reaches.
     pub fn dominates(&self, dominator: Block, block: Block) -> bool {
-        match (self.nodes[dominator], self.nodes[block]) {
-            (Some(outer), Some(inner)) => (outer.start..outer.start + outer.size).contains(&inner.start),
-            (_, inner) => inner.is_none(),
-        }
+        !self.contains(block) || self.span(dominator).contains(&self.span(block).start)
     }
 
     /// The blocks of the tree, each directly followed by those that it dominates.
@@ -84,12 +83,13 @@ impl DominatorTree {
 
     /// A block and those that it dominates, in preorder.
     pub fn subtree(&self, block: Block) -> &[Block] {
-        self.span(block).map_or(&[], |span| &self.preorder[span])
+        &self.preorder[self.span(block)]
     }
 
     /// Where a block's [`subtree`](Self::subtree) lies in the [`preorder`](Self::preorder).
-    pub(super) fn span(&self, block: Block) -> Option<std::ops::Range<usize>> {
-        self.nodes[block].map(|node| node.start as usize..(node.start + node.size) as usize)
+    pub(crate) fn span(&self, block: Block) -> std::ops::Range<usize> {
+        let TreeNode { start, size, .. } = self.nodes[block];
+        start as usize..(start + size) as usize
     }
 
     /// The blocks that a block immediately dominates.
@@ -116,24 +116,18 @@ struct Vertex {
     /// The list of the vertices that wait for this one, their semidominator; 0 ends it.
     first_waiting: u32,
     next_waiting: u32,
-    /// For laying out the tree: the size of its subtree, and where its next child goes.
-    size: u32,
-    next_free: u32,
 }
 
 impl Vertex {
     fn new(block: Block, number: u32, parent: u32) -> Self {
-        let (first_waiting, next_waiting, next_free) = (0, 0, 0);
         Self {
             block,
             ancestor: parent,
             semidominator: parent,
             best: number,
             dominator: parent,
-            first_waiting,
-            next_waiting,
-            size: 1,
-            next_free,
+            first_waiting: 0,
+            next_waiting: 0,
         }
     }
 }
@@ -150,7 +144,8 @@ impl Search {
         let count = cfg.graph().node_count();
         let (mut vertices, mut numbers) = (Vec::with_capacity(count + 1), Table::filled(0, count));
         vertices.push(Vertex::new(Block::new(0), 0, 0));
-        let mut pending: SmallVec<(Block, u32), 16> = roots.iter().rev().map(|&root| (root, 0)).collect();
+        let mut pending = Vec::with_capacity(16);
+        pending.extend(roots.iter().rev().map(|&root| (root, 0)));
         while let Some((block, parent)) = pending.pop() {
             if numbers[block] == 0 {
                 let (number, first_new) = (vertices.len() as u32, pending.len());

@@ -22,6 +22,9 @@ pub fn split_edge(function: &mut Function, terminator: InstId, index: usize) -> 
 
 /// Erases the blocks that no path from the entry reaches, and returns how many there were.
 pub fn remove_unreachable_blocks(function: &mut Function, cfg: &Cfg) -> usize {
+    if cfg.reaches_all() {
+        return 0;
+    }
     let unreachable: Vec<Block> = function.blocks().filter(|&block| !cfg.is_reachable(block)).collect();
     unreachable.iter().for_each(|&block| function.erase_block(block));
     unreachable.len()

@@ -42,9 +42,12 @@ impl Renames {
             .for_each(|inst| self.apply(function, inst));
     }
 
+    #[inline]
     pub(super) fn apply_to_arguments(&self, function: &mut Function, block: Block) {
-        for index in (0..function.arguments(block).len()).filter(|_| !self.is_empty()) {
-            self.retype(function, function.arguments(block)[index].value);
+        if !self.is_empty() {
+            for index in 0..function.arguments(block).len() {
+                self.retype(function, function.arguments(block)[index].value);
+            }
         }
     }
 

@@ -91,6 +91,8 @@ impl Walk<'_> {
 
     fn visit(&mut self, function: &mut Function, inst: InstId) {
         let (facts, ownership) = (self.facts, self.ownership);
+        // Whatever can be simplified is a candidate too.
+        let Some(matching) = candidates::matching(function, facts, inst) else { return };
         if let Some(value) = simplify::existing_value(function, facts, &self.cases, inst)
             && replace::can_be_named(function, facts, value, inst)
             && replace::with_value(function, ownership, inst, value)
@@ -98,7 +100,7 @@ impl Walk<'_> {
             self.simplified += 1;
             return;
         }
-        let Some(matching) = candidates::matching(function, facts, inst) else { return };
+
         let (earlier, slot) = self.available.find(function, facts, inst, matching);
         let is_usable = |&earlier: &InstId| {
             candidates::sees_same_memory(function, facts, earlier, inst)

@@ -50,7 +50,7 @@ fn is_needless_step(function: &Function, ownership: &Ownership, inst: InstId) ->
     use Opcode::*;
     let form = function.form(inst);
     let is_owned = || ownership.kind(function, function.operands(inst)[0]) == Some(OwnershipKind::Owned);
-    let users: &[Opcode] = match form.opcode() {
+    let users: &[Opcode] = match function.opcode(inst) {
         Upcast if !function.has_ownership() => &[StrongRetain, StrongRelease, RetainValue, ReleaseValue],
         Upcast | UncheckedRefCast if function.has_ownership() && is_owned() => &[DestroyValue],
         BeginAccess if form.has_attribute("static") && form.has_attribute("deinit") => {

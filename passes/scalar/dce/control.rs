@@ -4,57 +4,63 @@
 //! those for every edge is quadratic in nested loops, so the edges wait in a range-minimum tree instead,
 //! and each is handed out once.
 
-use std::ops::Range;
+use std::rc::Rc;
 
-use crate::analysis::PostDominators;
-use crate::ir::{Block, Function, Table};
+use crate::analysis::{Cfg, PostDominators};
+use crate::ir::{Block, Table};
 
 /// The edges out of branches that no block has asked for yet.
 pub(super) struct ControlDependence {
     /// The source of each edge, in the post-dominator preorder of the targets.
     sources: Vec<Block>,
-    /// For each block, the edges into those that it post-dominates, and its own depth.
-    below: Table<Block, (Range<u32>, u32)>,
+    /// For each place in that order, the first edge whose target is there or later.
+    first_edges: Vec<u32>,
+    /// For each block, the least depth of the source of an edge into one that it post-dominates.
+    least_depth_below: Table<Block, u32>,
+    tree: Rc<PostDominators>,
     /// A binary tree over the edges, of the least depth of a source. A node may still count an edge that is gone.
     least_depth: Vec<u32>,
 }
 
 impl ControlDependence {
-    pub(super) fn new(function: &Function, tree: &PostDominators) -> Self {
+    pub(super) fn new(cfg: &Cfg, tree: Rc<PostDominators>) -> Self {
         let order = tree.preorder();
-        let mut position = Table::filled(0, function.block_capacity());
-        order.iter().enumerate().for_each(|(index, &block)| position[block] = index);
-        let mut edges: Vec<(usize, Block)> = Vec::new();
-        for &source in order.iter().filter(|&&block| function.successors(block).len() > 1) {
-            let targets = function.successors(source).iter().filter(|&&target| tree.contains(target));
-            edges.extend(targets.map(|&target| (position[target], source)));
+        let (mut sources, mut first_edges) = (Vec::new(), Vec::with_capacity(order.len() + 1));
+        let mut least_depth_below = Table::filled(u32::MAX, cfg.graph().node_count());
+        for &target in order {
+            let first = sources.len();
+            first_edges.push(first as u32);
+            for source in cfg.predecessors(target).filter(|&source| cfg.successors(source).nth(1).is_some()) {
+                sources.push(source);
+                least_depth_below[target] = least_depth_below[target].min(tree.depth(source) as u32);
+            }
+            sources[first..].sort_unstable();
         }
-        edges.sort_unstable();
+        first_edges.push(sources.len() as u32);
+        for &block in order.iter().rev() {
+            if let Some(parent) = tree.parent(block) {
+                least_depth_below[parent] = least_depth_below[parent].min(least_depth_below[block]);
+            }
+        }
 
-        let mut first_edges = Vec::with_capacity(order.len() + 1);
-        for (index, position) in edges.iter().map(|edge| edge.0).chain([order.len()]).enumerate() {
-            first_edges.resize(position + 1, index as u32);
-        }
-        let mut below = Table::filled((0..0, 0), function.block_capacity());
-        for (index, &block) in order.iter().enumerate() {
-            let range = first_edges[index]..first_edges[index + tree.subtree(block).len()];
-            below[block] = (range, tree.depth(block) as u32);
-        }
-
-        let leaves = edges.len().next_power_of_two();
+        let leaves = sources.len().next_power_of_two();
         let mut least_depth = vec![u32::MAX; 2 * leaves];
-        for (slot, edge) in least_depth[leaves..].iter_mut().zip(&edges) {
-            *slot = tree.depth(edge.1) as u32;
+        for (slot, &source) in least_depth[leaves..].iter_mut().zip(&sources) {
+            *slot = tree.depth(source) as u32;
         }
         for node in (1..leaves).rev() {
             least_depth[node] = least_depth[2 * node].min(least_depth[2 * node + 1]);
         }
-        Self { sources: edges.into_iter().map(|edge| edge.1).collect(), below, least_depth }
+        Self { sources, first_edges, least_depth_below, tree, least_depth }
     }
 
     /// Adds to `found` the blocks whose branches decide about `block`, unless an earlier call gave them.
     pub(super) fn take_deciders(&mut self, block: Block, found: &mut Vec<Block>) {
-        let (edges, depth) = self.below[block].clone();
+        let (span, depth) = (self.tree.span(block), self.tree.depth(block) as u32);
+        if self.least_depth_below[block] > depth {
+            return;
+        }
+        let edges = self.first_edges[span.start]..self.first_edges[span.end];
         // Climbing from both ends of the range meets the nodes that make it up.
         let leaves = self.least_depth.len() / 2;
         let (mut left, mut right) = (leaves + edges.start as usize, leaves + edges.end as usize);

@@ -1,7 +1,5 @@
 //! Finding what is live.
 
-use std::rc::Rc;
-
 use smallvec::SmallVec;
 
 use super::control::ControlDependence;
@@ -41,7 +39,7 @@ pub(super) struct Marker<'a> {
     pub(super) pinned_blocks: Table<Block, bool>,
     /// The borrow scopes that stay with all their reborrows.
     pub(super) whole_scopes: Table<Value, bool>,
-    local_types: Rc<TypeDependencies>,
+    local_types: TypeDependencies,
     /// The instructions that follow a value, as a list through `next_follower`.
     first_follower: Table<Value, Option<InstId>>,
     next_follower: Table<InstId, Option<InstId>>,
@@ -70,7 +68,7 @@ pub(super) fn find_live(
         },
         pinned_blocks: Table::default(),
         whole_scopes: Table::default(),
-        local_types: facts.get(function),
+        local_types: TypeDependencies::of(function),
         first_follower: Table::default(),
         next_follower: Table::default(),
         control: None,
@@ -137,11 +135,13 @@ impl Marker<'_> {
             return;
         }
         let (cfg, tree) = (facts.get::<Cfg>(function), facts.get::<PostDominators>(function));
-        self.control = Some(ControlDependence::new(function, &tree));
+        self.control = Some(ControlDependence::new(&cfg, tree.clone()));
         self.pending.extend(function.blocks().filter(|&block| self.live.blocks[block]).map(Work::Block));
-        for block in function.blocks() {
-            if function.successors(block).iter().any(|&target| !tree.contains(target)) {
-                self.mark_terminator(block);
+        if tree.preorder().len() < cfg.reverse_postorder().len() {
+            for block in function.blocks() {
+                if function.successors(block).iter().any(|&target| !tree.contains(target)) {
+                    self.mark_terminator(block);
+                }
             }
         }
         self.propagate();

@@ -33,7 +33,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     let mut blocks_removed = 0;
     if has_branches {
         let cfg = facts.get::<Cfg>(function);
-        if uses_unreachable_value(function, &cfg) {
+        if !cfg.reaches_all() && uses_unreachable_value(function, &cfg) {
             return;
         }
         blocks_removed += remove_unreachable_blocks(function, &cfg);

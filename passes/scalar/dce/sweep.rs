@@ -20,10 +20,12 @@ pub(super) fn remove_dead(
     live: &Live,
     report: &mut Report,
 ) {
-    let is_dead = |&inst: &InstId| !live.insts[inst] && !stays_anyway(function, live, inst);
-    let dead: Vec<InstId> = function.insts().filter(is_dead).collect();
+    let is_dead = |&inst: &InstId| {
+        !live.insts[inst] && !function.is_erased(inst) && !stays_anyway(function, live, inst)
+    };
+    let all = (0..function.inst_capacity()).map(InstId::new);
     let (branches, dead): (Vec<_>, Vec<_>) =
-        dead.into_iter().partition(|&inst| function.opcode(inst).is_terminator());
+        all.filter(is_dead).partition(|&inst| function.opcode(inst).is_terminator());
     let shortcuts = find_shortcuts(function, facts, live, &branches);
 
     end_orphaned_lifetimes(function, facts, ownership, live);

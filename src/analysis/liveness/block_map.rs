@@ -8,6 +8,8 @@ use crate::ir::{Block, Function};
 const TABLE_DENSITY: usize = 256;
 /// Likewise for scanning all blocks, against sorting the entries.
 const SCAN_DENSITY: usize = 16;
+/// Up to this many entries, a search of them all costs less than any index.
+const FEW: usize = 20;
 const ABSENT: u32 = u32::MAX;
 
 /// Its entries keep the order in which they were added.
@@ -20,20 +22,19 @@ pub(super) struct BlockMap<T> {
 
 #[derive(Clone, Debug)]
 enum Positions {
+    Unindexed,
     Sparse(FxHashMap<Block, u32>),
     Dense(Vec<u32>),
 }
 
 impl<T: Default> BlockMap<T> {
-    /// An empty map that suits about `expected` entries.
-    pub fn new(function: &Function, expected: usize) -> Self {
+    pub fn new(function: &Function) -> Self {
         let block_count = function.block_capacity();
-        let positions = if expected * TABLE_DENSITY >= block_count {
-            Positions::Dense(vec![ABSENT; block_count])
-        } else {
-            Positions::Sparse(FxHashMap::with_capacity_and_hasher(expected, Default::default()))
-        };
-        Self { entries: Vec::with_capacity(expected.min(block_count)), positions, block_count }
+        Self {
+            entries: Vec::with_capacity(FEW.min(block_count)),
+            positions: Positions::Unindexed,
+            block_count,
+        }
     }
 
     pub fn entries(&self) -> &[(Block, T)] {
@@ -48,6 +49,7 @@ impl<T: Default> BlockMap<T> {
     #[inline]
     pub fn position(&self, block: Block) -> Option<usize> {
         let position = match &self.positions {
+            Positions::Unindexed => return self.entries.iter().rposition(|entry| entry.0 == block),
             Positions::Sparse(positions) => positions.get(&block),
             Positions::Dense(positions) => {
                 positions.get(block.index()).filter(|&&position| position != ABSENT)
@@ -69,16 +71,24 @@ impl<T: Default> BlockMap<T> {
     }
 
     fn add(&mut self, block: Block) -> usize {
-        if matches!(self.positions, Positions::Sparse(_))
-            && self.entries.len() * TABLE_DENSITY >= self.block_count
-        {
-            self.positions = Positions::Dense(vec![ABSENT; self.block_count]);
-            (self.entries.iter().zip(0..))
-                .for_each(|(entry, position)| self.positions.set(entry.0, position));
+        let count = self.entries.len();
+        let wants_table = count * TABLE_DENSITY >= self.block_count;
+        match self.positions {
+            Positions::Unindexed if count < FEW => {}
+            Positions::Unindexed if !wants_table => self.reindex(Positions::Sparse(FxHashMap::default())),
+            Positions::Unindexed | Positions::Sparse(_) if wants_table => {
+                self.reindex(Positions::Dense(vec![ABSENT; self.block_count]));
+            }
+            _ => {}
         }
-        self.positions.set(block, self.entries.len() as u32);
+        self.positions.set(block, count as u32);
         self.entries.push((block, T::default()));
-        self.entries.len() - 1
+        count
+    }
+
+    fn reindex(&mut self, empty: Positions) {
+        self.positions = empty;
+        (self.entries.iter().zip(0..)).for_each(|(entry, position)| self.positions.set(entry.0, position));
     }
 }
 
@@ -86,6 +96,7 @@ impl Positions {
     #[inline]
     fn set(&mut self, block: Block, position: u32) {
         match self {
+            Self::Unindexed => {}
             Self::Sparse(positions) => _ = positions.insert(block, position),
             Self::Dense(positions) => {
                 // A block may be newer than the map.

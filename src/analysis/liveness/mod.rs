@@ -9,3 +9,4 @@ mod tests;
 
 pub use range::{Edge, LiveRange};
 pub use regions::DeadEndRegions;
+pub(super) use shortcuts::Chains;

@@ -9,9 +9,6 @@ use super::shortcuts::Shortcuts;
 use crate::analysis::{Cfg, Facts};
 use crate::ir::{Block, Function, InstId, Value};
 
-/// Most ranges have no more blocks than this, so their tables never grow.
-const USUAL_BLOCKS: usize = 28;
-
 /// A range looks for shortcuts once it has this many blocks.
 const MIN_ABRIDGED: usize = 16;
 
@@ -102,7 +99,7 @@ impl LiveRange {
         first_inst: Option<InstId>,
         users: impl IntoIterator<Item = InstId>,
     ) -> Self {
-        let mut range = Self { first_block, first_inst, blocks: BlockMap::new(function, USUAL_BLOCKS) };
+        let mut range = Self { first_block, first_inst, blocks: BlockMap::new(function) };
         range.blocks.entry(first_block).last_user = first_inst;
         users.into_iter().for_each(|user| range.extend_to(function, cfg, user));
         range
@@ -167,10 +164,11 @@ impl LiveRange {
             let with_position = |&block| Some((self.blocks.position(block)?, block));
             return cfg.reverse_postorder().iter().filter_map(with_position).collect();
         }
-        let mut blocks = SmallVec::from_vec(self.blocks().enumerate().collect());
-        // The first stays first. The others were found backwards, which a sort sees at once.
+        // The blocks were found backwards, apart from the first, so this is all but sorted.
+        let mut blocks: Vec<_> = self.blocks.entries().iter().map(|entry| entry.0).enumerate().collect();
+        blocks[1..].reverse();
         blocks[1..].sort_unstable_by_key(|&(_, block)| cfg.rank(block));
-        blocks
+        SmallVec::from_vec(blocks)
     }
 
     /// The position in [`blocks`](Self::blocks) of a block at whose top the value is needed.

@@ -12,7 +12,7 @@ use crate::analysis::{Analysis, DeadEnds, Dominators, Facts};
 use crate::ir::{Block, Function, Table};
 
 /// The chains of a function.
-struct Chains {
+pub(in crate::analysis) struct Chains {
     /// Each chain in one piece, from its first block to its last.
     order: Vec<Block>,
     /// Where a block's chain starts in `order`, and where the block is.
@@ -96,7 +96,10 @@ pub(super) struct Shortcuts {
 impl Shortcuts {
     pub fn new(function: &Function, facts: &Facts, kept: impl Iterator<Item = Block>) -> Self {
         let dominators = facts.get::<Dominators>(function);
-        let mut kept: Vec<_> = kept.filter_map(|block| Some(dominators.span(block)?.start)).collect();
+        let mut kept: Vec<_> = kept
+            .filter(|&block| dominators.contains(block))
+            .map(|block| dominators.span(block).start)
+            .collect();
         kept.sort_unstable();
         Self { dominators, chains: facts.get(function), kept }
     }
@@ -111,6 +114,7 @@ impl Shortcuts {
 
     fn kept_under(&self, block: Block) -> usize {
         let before = |place| self.kept.partition_point(|&other| other < place);
-        self.dominators.span(block).map_or(0, |span| before(span.end) - before(span.start))
+        let span = self.dominators.span(block);
+        before(span.end) - before(span.start)
     }
 }

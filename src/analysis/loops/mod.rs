@@ -7,8 +7,6 @@ mod regions;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 pub use regions::{Region, RegionKind, RegionTree};
 
 use super::{Analysis, Cfg, Dominators, Facts};
@@ -38,7 +36,8 @@ pub struct Loops {
     loops: Vec<LoopData>,
     innermost: Table<Block, Option<Loop>>,
     order: Vec<Block>,
-    place: Table<Block, Option<u32>>,
+    /// Where each block is in `order`. An unreachable one is past its end.
+    place: Table<Block, u32>,
     exits: OnceCell<Vec<Vec<Block>>>,
     is_reducible: bool,
 }
@@ -86,7 +85,7 @@ impl Loops {
 
     /// Whether a loop holds a block, at any depth.
     pub fn contains(&self, of: Loop, block: Block) -> bool {
-        self.place[block].is_some_and(|place| self.loops[of.index()].span.contains(&(place as usize)))
+        self.loops[of.index()].span.contains(&(self.place[block] as usize))
     }
 
     /// Whether the edge from `source` to `target` starts another iteration of a loop.
@@ -115,7 +114,7 @@ impl Loops {
             loops: Vec::new(),
             innermost: Table::filled(None, capacity),
             order: Vec::with_capacity(cfg.reverse_postorder().len()),
-            place: Table::filled(None, capacity),
+            place: Table::filled(u32::MAX, capacity),
             exits: OnceCell::new(),
             is_reducible: !nest.has_other_cycles,
         };
@@ -127,7 +126,7 @@ impl Loops {
             next_member[block] =
                 nest.holder[block].map_or(&mut outermost, |it| &mut first_member[it]).replace(block);
         }
-        let mut pending: SmallVec<_, 8> = outermost.map(|block| (block, None)).into_iter().collect();
+        let mut pending: Vec<_> = outermost.map(|block| (block, None)).into_iter().collect();
         while let Some((block, mut holder)) = pending.pop() {
             if let Some(sibling) = next_member[block] {
                 pending.push((sibling, holder));
@@ -141,7 +140,7 @@ impl Loops {
             if let Some(holder) = holder {
                 loops.loops[holder.index()].span.end = place + 1;
             }
-            (loops.innermost[block], loops.place[block]) = (holder, Some(place as u32));
+            (loops.innermost[block], loops.place[block]) = (holder, place as u32);
             loops.order.push(block);
         }
         for inner in loops.all().rev() {

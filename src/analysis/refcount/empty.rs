@@ -27,6 +27,9 @@ impl EmptyEnums {
 
 impl Analysis for EmptyEnums {
     fn compute(function: &Function, facts: &Facts) -> Self {
+        if !function.may_hold(&[Opcode::SwitchEnum]) {
+            return Self::default();
+        }
         let (cfg, mut found) = (facts.get::<Cfg>(function), Self::default());
         for &block in cfg.reverse_postorder() {
             if let Some(inherited) = cfg.single_predecessor(block).and_then(|source| found.within(source)) {
