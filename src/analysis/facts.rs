@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use super::liveness::Chains;
 use super::{Cfg, DeadEnds, Dominators, Summaries};
 use crate::ir::types::Type;
 use crate::ir::{Function, Module, Revision, Stage, TypeDependencies, Value};
@@ -14,7 +15,8 @@ const MIN_BLOCKS_TO_KEEP: usize = 256;
 
 /// A result about one function that is worth keeping until the function changes.
 pub trait Analysis: Any {
-    /// Whether the result stays right as long as blocks and edges do.
+    /// Whether the result follows from the blocks, the edges and which blocks leave the function, and from
+    /// nothing else. It then outlasts other edits, and may serve other functions with the same graph.
     const READS_ONLY_CFG: bool = false;
 
     /// Computes the result.
@@ -44,32 +46,25 @@ impl ModuleFacts {
     /// The facts of one function. Use them with that function only.
     pub fn of(&self, function: &Function) -> Facts<'_> {
         let (summaries, stage) = (&self.summaries, self.stage);
-        Facts { types: self.types.of(function), summaries, stage, cache: RefCell::default() }
+        Facts { types: self.types.of(function), summaries, stage, cache: Cache::default() }
     }
 
-    /// Lends the facts of a function to `work`. The analyses of its control flow that most passes
-    /// need are kept for the next time.
-    pub(crate) fn work_on<T>(
-        &self,
-        function: &mut Function,
-        work: impl FnOnce(&mut Function, &Facts) -> T,
-    ) -> T {
+    /// As [`of`](Self::of), with the analyses that were [set aside](Facts::set_aside) and still hold.
+    pub(crate) fn resume(&self, function: &mut Function) -> Facts<'_> {
         let facts = self.of(function);
-        if let Some((cfg, dominators, dead_ends)) = function.unstow::<Lasting>().map(|kept| *kept) {
-            facts.restore(function, cfg);
-            facts.restore(function, dominators);
-            facts.restore(function, dead_ends);
+        if let Some(lasting) = function.unstow::<Lasting>() {
+            let ((cfg, dominators, dead_ends, chains), now) = (*lasting, function.revision());
+            facts.cache.restore(now, cfg);
+            facts.cache.restore(now, dominators);
+            facts.cache.restore(now, dead_ends);
+            facts.cache.restore(now, chains);
         }
-        let result = work(function, &facts);
-        if function.block_capacity() >= MIN_BLOCKS_TO_KEEP {
-            let lasting: Lasting = (facts.take(function), facts.take(function), facts.take(function));
-            function.stow(lasting);
-        }
-        result
+        facts
     }
 }
 
-type Lasting = (Option<Cfg>, Option<Dominators>, Option<DeadEnds>);
+/// The analyses of the control flow that most passes need.
+type Lasting = (Option<Cfg>, Option<Dominators>, Option<DeadEnds>, Option<Chains>);
 
 /// What is known about one function and its surroundings.
 pub struct Facts<'m> {
@@ -79,53 +74,83 @@ pub struct Facts<'m> {
     pub summaries: &'m Summaries,
     /// The module's stage.
     pub stage: Stage,
-    cache: RefCell<Vec<Kept>>,
+    cache: Cache,
 }
 
-/// An analysis, with its kind and the revision that it saw.
-type Kept = (TypeId, Revision, Rc<dyn Any>);
+thread_local! {
+    /// The control flow of most functions is one block that leaves, so they share its analyses.
+    static STRAIGHT_CODE: Cache = Cache::default();
+}
+
+fn is_straight_code(function: &Function) -> bool {
+    function.block_capacity() == 1
+        && function.entry().is_some_and(|only| function.is_exit(only) && function.successors(only).is_empty())
+}
 
 impl Facts<'_> {
     /// The analysis of the function as it is now. A result that is held across an edit is not updated.
     pub fn get<A: Analysis>(&self, function: &Function) -> Rc<A> {
-        self.fresh(function).unwrap_or_else(|| self.keep(function, A::compute(function, self)))
-    }
-
-    fn fresh<A: Analysis>(&self, function: &Function) -> Option<Rc<A>> {
-        let now = function.revision();
-        let is_fresh = |then: Revision| if A::READS_ONLY_CFG { then.cfg == now.cfg } else { then == now };
-        let cache = self.cache.borrow();
-        let (.., kept) = cache.iter().find(|entry| entry.0 == TypeId::of::<A>() && is_fresh(entry.1))?;
-        Rc::clone(kept).downcast().ok()
-    }
-
-    fn forget<A: Analysis>(&self) {
-        self.cache.borrow_mut().retain(|entry| entry.0 != TypeId::of::<A>());
-    }
-
-    fn keep<A: Analysis>(&self, function: &Function, analysis: A) -> Rc<A> {
-        let kept = Rc::new(analysis);
-        self.forget::<A>();
-        self.cache.borrow_mut().push((TypeId::of::<A>(), function.revision(), kept.clone()));
-        kept
-    }
-
-    fn restore<A: Analysis>(&self, function: &Function, taken: Option<A>) {
-        if let Some(analysis) = taken {
-            self.keep(function, analysis);
+        let get = |cache: &Cache, now| {
+            cache.fresh(now).unwrap_or_else(|| cache.keep(now, A::compute(function, self)))
+        };
+        if A::READS_ONLY_CFG && is_straight_code(function) {
+            STRAIGHT_CODE.with(|shared| get(shared, Revision::default()))
+        } else {
+            get(&self.cache, function.revision())
         }
     }
 
-    /// The analysis, if it is fresh and nothing else holds it.
-    fn take<A: Analysis>(&self, function: &Function) -> Option<A> {
-        let kept = self.fresh(function)?;
-        self.forget::<A>();
-        Rc::into_inner(kept)
+    /// Leaves a large function the analyses that the next phase is likely to need.
+    pub(crate) fn set_aside(&self, function: &mut Function) {
+        if function.block_capacity() >= MIN_BLOCKS_TO_KEEP {
+            let (cache, now) = (&self.cache, function.revision());
+            let lasting: Lasting = (cache.take(now), cache.take(now), cache.take(now), cache.take(now));
+            function.stow(lasting);
+        }
     }
 
     /// A value's type, if it can be known.
     pub fn value_type(&self, function: &Function, value: Value) -> Option<Type> {
         self.types.value_type(function, value)
+    }
+}
+
+/// The latest analysis of each kind, with the revision that it saw.
+#[derive(Default)]
+struct Cache(RefCell<Vec<Kept>>);
+
+type Kept = (TypeId, Revision, Rc<dyn Any>);
+
+impl Cache {
+    fn fresh<A: Analysis>(&self, now: Revision) -> Option<Rc<A>> {
+        let entries = self.0.borrow();
+        let (_, then, kept) = entries.iter().find(|entry| entry.0 == TypeId::of::<A>())?;
+        let is_fresh = if A::READS_ONLY_CFG { then.cfg == now.cfg } else { *then == now };
+        is_fresh.then(|| Rc::clone(kept).downcast().ok())?
+    }
+
+    fn forget<A: Analysis>(&self) {
+        self.0.borrow_mut().retain(|entry| entry.0 != TypeId::of::<A>());
+    }
+
+    fn keep<A: Analysis>(&self, now: Revision, analysis: A) -> Rc<A> {
+        let kept = Rc::new(analysis);
+        self.forget::<A>();
+        self.0.borrow_mut().push((TypeId::of::<A>(), now, kept.clone()));
+        kept
+    }
+
+    fn restore<A: Analysis>(&self, now: Revision, taken: Option<A>) {
+        if let Some(analysis) = taken {
+            self.keep(now, analysis);
+        }
+    }
+
+    /// The analysis, if it is fresh and nothing else holds it.
+    fn take<A: Analysis>(&self, now: Revision) -> Option<A> {
+        let kept = self.fresh(now)?;
+        self.forget::<A>();
+        Rc::into_inner(kept)
     }
 }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Remark, RemarkFilter, fault};
 use crate::analysis::{Facts, ModuleFacts};
 use crate::ir::types::Type;
-use crate::ir::{Function, Module, Symbol};
+use crate::ir::{Function, FunctionId, Module, Symbol};
 use crate::text::PrintOptions;
 use crate::typing::TypeOptions;
 
@@ -125,18 +125,32 @@ impl ModuleContext<'_> {
         module: &mut Module,
         step: impl Fn(&mut Function, &mut FunctionContext) -> T + Sync,
     ) -> Vec<T> {
+        self.for_chosen_functions(module, |_, _| true, |_, function, cx| step(function, cx))
+    }
+
+    /// As [`for_each_function`](Self::for_each_function), but it does not load the bodies that are not chosen.
+    pub(crate) fn for_chosen_functions<T: Send>(
+        &mut self,
+        module: &mut Module,
+        is_chosen: impl Fn(FunctionId, &Function) -> bool + Sync,
+        step: impl Fn(FunctionId, &mut Function, &mut FunctionContext) -> T + Sync,
+    ) -> Vec<T> {
         let (module_facts, options, wants_remarks) = (&*self.facts, self.options, self.report.wants_remarks);
-        let start = || (Vec::new(), Report::new(wants_remarks));
-        let functions = open_to_passes(module.functions_mut());
-        let runs = functions.fold(start, |(mut results, mut report), function| {
-            results.push(module_facts.work_on(function, |function, facts| {
-                let cx = &mut FunctionContext { facts, options, report: &mut report };
-                fault::working_on(function, |function| step(function, cx))
-            }));
-            (results, report)
+        let start = || Box::new((Vec::new(), Report::new(wants_remarks)));
+        let chosen = definitions(module.functions_mut()).filter(|(id, function)| is_chosen(*id, function));
+        let runs = chosen.fold(start, |mut run, (id, function)| {
+            function.fetch();
+            if !function.has_unknown_terminator() {
+                let ((results, report), facts) = (&mut *run, &module_facts.resume(function));
+                let cx = &mut FunctionContext { facts, options, report };
+                results.push(fault::working_on(function, |function| step(id, function, cx)));
+                facts.set_aside(function);
+            }
+            run
         });
         let mut all = Vec::new();
-        for (results, report) in runs.collect::<Vec<_>>() {
+        for run in runs.collect::<Vec<_>>() {
+            let (results, report) = *run;
             all.extend(results);
             self.report.absorb(report);
         }
@@ -144,10 +158,12 @@ impl ModuleContext<'_> {
     }
 }
 
-/// The functions that passes may change.
-pub(super) fn open_to_passes(functions: &mut [Function]) -> impl ParallelIterator<Item = &mut Function> {
+/// The functions that have a body.
+pub(super) fn definitions(
+    functions: &mut [Function],
+) -> impl ParallelIterator<Item = (FunctionId, &mut Function)> {
     // A lone body stays on this thread, whose cache holds it.
     let has_several = functions.iter().filter(|function| function.is_definition()).nth(1).is_some();
-    let all = functions.par_iter_mut().with_min_len(if has_several { 1 } else { usize::MAX });
-    all.filter(|function| function.is_definition() && !function.has_unknown_terminator())
+    let all = functions.par_iter_mut().with_min_len(if has_several { 1 } else { usize::MAX }).enumerate();
+    all.filter_map(|(index, function)| function.is_definition().then(|| (FunctionId::new(index), function)))
 }

@@ -2,11 +2,15 @@
 
 use rayon::prelude::*;
 
-use super::context::open_to_passes;
+use super::context::definitions;
 use super::fault::{self, Fault};
 use super::{FunctionContext, ModuleContext, Options, Pass, PassBody, Report};
 use crate::analysis::ModuleFacts;
 use crate::ir::{Function, Module, Stage, Symbol};
+
+/// Small functions take each pass together, up to about this many instructions. The code of all the passes
+/// does not fit in the processor's nearest cache, but that of one does.
+const BATCH_INSTRUCTIONS: usize = 256;
 
 /// Why a pipeline could not run.
 #[derive(Debug, thiserror::Error)]
@@ -81,22 +85,57 @@ fn run_function_passes(
 ) -> Result<Vec<Report>, PipelineError> {
     let start =
         || passes.iter().map(|pass| Report::new(options.remarks.admits(pass.name))).collect::<Vec<_>>();
-    let runs = open_to_passes(functions).try_fold(start, |mut reports, function| {
-        function.fetch();
-        facts.work_on(function, |function, facts| {
-            for (pass, report) in passes.iter().zip(&mut reports) {
-                if let PassBody::Function(body) = pass.body {
-                    let cx = &mut FunctionContext { facts, options, report };
-                    fault::catch(Some(function.name()), || body.run(function, cx))
-                        .map_err(|fault| PipelineError::of(pass, fault))?;
-                }
-            }
-            Ok(reports)
-        })
-    });
+    let new_worker =
+        || Box::new(Worker { passes, facts, options, reports: start(), batch: Vec::new(), batch_size: 0 });
+    let workers = definitions(functions)
+        .try_fold(new_worker, |mut worker, (_, function)| worker.add(function).map(|()| worker));
+    let runs =
+        workers.map(|worker| worker.and_then(|mut worker| worker.run_batch().map(|()| worker.reports)));
     // Joined in order, so that the first error is the same for any number of threads.
     runs.collect::<Vec<_>>().into_iter().try_fold(start(), |mut earlier, later| {
         earlier.iter_mut().zip(later?).for_each(|(report, more)| report.absorb(more));
         Ok(earlier)
     })
+}
+
+/// Takes consecutive functions through some function passes, with a report for each pass.
+struct Worker<'a> {
+    passes: &'a [&'a Pass<'a>],
+    facts: &'a ModuleFacts,
+    options: &'a Options,
+    reports: Vec<Report>,
+    batch: Vec<&'a mut Function>,
+    batch_size: usize,
+}
+
+impl<'a> Worker<'a> {
+    fn add(&mut self, function: &'a mut Function) -> Result<(), PipelineError> {
+        function.fetch();
+        self.batch_size += function.inst_capacity();
+        self.batch.push(function);
+        if self.batch_size < BATCH_INSTRUCTIONS { Ok(()) } else { self.run_batch() }
+    }
+
+    fn run_batch(&mut self) -> Result<(), PipelineError> {
+        self.batch_size = 0;
+        let mut batch = Vec::with_capacity(self.batch.len());
+        for function in self.batch.drain(..).filter(|function| !function.has_unknown_terminator()) {
+            batch.push((self.facts.resume(function), function));
+        }
+        let mut outcome = Ok(());
+        for (pass, report) in self.passes.iter().zip(&mut self.reports) {
+            let PassBody::Function(body) = pass.body else { continue };
+            let failure = batch.iter_mut().enumerate().find_map(|(index, (facts, function))| {
+                let cx = &mut FunctionContext { facts, options: self.options, report };
+                Some((index, fault::catch(Some(function.name()), || body.run(function, cx)).err()?))
+            });
+            // The error is that of the first function to have one, so those before this go on.
+            if let Some((index, fault)) = failure {
+                outcome = Err(PipelineError::of(pass, fault));
+                batch.truncate(index);
+            }
+        }
+        batch.iter_mut().for_each(|(facts, function)| facts.set_aside(function));
+        outcome
+    }
 }

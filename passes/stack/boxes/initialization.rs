@@ -5,9 +5,10 @@
 //! it with flags. That attribute is never wrong, so a doubt counts as a yes. Any other slot must be full
 //! when it is used, and empty when it is freed.
 
+use std::cell::LazyCell;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::reasons::Obstacle;
 use super::uses::Uses;
@@ -25,6 +26,8 @@ const WHOLE: u64 = 1;
 /// An instruction that needs the contents to be there, or not to be.
 #[derive(Clone, Copy)]
 struct Access {
+    /// Where it takes effect.
+    block: Block,
     user: InstId,
     needs_value: bool,
     change: State,
@@ -33,7 +36,8 @@ struct Access {
 /// What a function does to the contents of one box.
 pub(super) struct Contents<'a> {
     function: &'a Function,
-    accesses: FxHashMap<Block, Vec<Access>>,
+    /// Sorted by block.
+    accesses: SmallVec<Access, 2>,
     /// Whether all uses are understood, and the contents only come and go as a whole.
     is_exact: bool,
 }
@@ -43,15 +47,15 @@ impl<'a> Contents<'a> {
     pub fn of(function: &'a Function, facts: &Facts, uses: &Uses) -> Option<Self> {
         let users = uses.of_box.iter().map(|&operand| function.user(operand));
         let fields = users.filter(|&user| function.opcode(user) == Opcode::ProjectBox);
-        let mut pending: Vec<(Value, u64)> =
+        let mut pending: SmallVec<(Value, u64), 4> =
             fields.filter_map(|user| Some((function.result(user)?, WHOLE))).collect();
-        let mut contents =
-            Self { function, accesses: FxHashMap::default(), is_exact: uses.handoffs.is_empty() };
+        let mut contents = Self { function, accesses: SmallVec::new(), is_exact: uses.handoffs.is_empty() };
         while let Some((address, weight)) = pending.pop() {
             // A trivial part is never destroyed, so it does not count.
-            let is_trivial =
-                facts.value_type(function, address).is_some_and(|ty| facts.types.layout(ty).is_trivial());
-            let counted = |weight| if is_trivial { 0 } else { State::from(weight) };
+            let is_trivial = LazyCell::new(|| {
+                facts.value_type(function, address).is_some_and(|ty| facts.types.layout(ty).is_trivial())
+            });
+            let counted = |weight| if *is_trivial { 0 } else { State::from(weight) };
             for operand in function.uses(address) {
                 let user = function.user(operand);
                 if function.opcode(user) == Opcode::MarkUnresolvedNonCopyableValue {
@@ -72,6 +76,7 @@ impl<'a> Contents<'a> {
                 }
             }
         }
+        contents.accesses.sort_by_key(|access| access.block);
         Some(contents)
     }
 
@@ -80,40 +85,40 @@ impl<'a> Contents<'a> {
         // A `try_apply` gives its result on the first edge only.
         let edge = self.function.targets(user).first().copied().filter(|_| !needs_value);
         let block = edge.unwrap_or(self.function.block_of(user));
-        self.accesses.entry(block).or_default().push(Access { user, needs_value, change });
+        self.accesses.push(Access { block, user, needs_value, change });
     }
 
     /// The blocks that use or change the contents, in no particular order.
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
-        self.accesses.keys().copied()
+        self.accesses.chunk_by(|first, second| first.block == second.block).map(|same| same[0].block)
     }
 
     fn accesses_in(&self, block: Block) -> &[Access] {
-        self.accesses.get(&block).map_or(&[], Vec::as_slice)
+        let rest = &self.accesses[self.accesses.partition_point(|access| access.block < block)..];
+        &rest[..rest.iter().take_while(|access| access.block == block).count()]
     }
 
-    /// The state at the top of each of `blocks`, which are those of `range` in reverse postorder with their
-    /// positions in it; `None` if one depends on the path.
+    /// The state at the top of each block of `range`, by its position; `None` if one depends on the path. `blocks`
+    /// are those blocks in reverse postorder. One that is given no state starts with nothing.
     pub fn states_on_entry(
         &self,
         range: &LiveRange,
         blocks: &[(usize, Block)],
-    ) -> Option<Vec<(Block, State)>> {
-        let mut states: Vec<_> = blocks.iter().map(|&(_, block)| (block, 0)).collect();
-        if self.accesses.values().flatten().all(|access| access.change == 0) {
-            return Some(states);
+    ) -> Option<Vec<Option<State>>> {
+        if self.accesses.iter().all(|access| access.change == 0) {
+            return Some(Vec::new());
         }
         let mut on_entry = vec![None; blocks.len()];
-        for (&(position, block), (_, before)) in blocks.iter().zip(&mut states) {
-            *before = on_entry[position].unwrap_or(0);
-            let after = *before + self.accesses_in(block).iter().map(|access| access.change).sum::<State>();
+        for &(position, block) in blocks {
+            let before = on_entry[position].unwrap_or(0);
+            let after = before + self.accesses_in(block).iter().map(|access| access.change).sum::<State>();
             let mut live = range
                 .successors(self.function, block)
                 .iter()
                 .filter_map(|&next| range.live_in_position(next));
             live.all(|next| *on_entry[next].get_or_insert(after) == after).then_some(())?;
         }
-        Some(states)
+        Some(on_entry)
     }
 
     /// Finds a use that is certain to break the rules for a slot of type `ty`.
@@ -121,7 +126,8 @@ impl<'a> Contents<'a> {
         mut self,
         facts: &Facts,
         ty: Type,
-        states: &[(Block, State)],
+        blocks: &[(usize, Block)],
+        states: &[Option<State>],
         final_releases: &[InstId],
     ) -> Result<(), Obstacle> {
         let (function, types) = (self.function, facts.types);
@@ -135,13 +141,18 @@ impl<'a> Contents<'a> {
         for &release in final_releases {
             self.add(release, function.opcode(release) != Opcode::DeallocBox, 0);
         }
-        for &(block, mut state) in states {
-            let mut accesses = self.accesses.remove(&block).unwrap_or_default();
-            // The result of a `try_apply` comes first, and an instruction's sources before its destination.
-            accesses.sort_by_key(|it| {
-                (function.block_of(it.user) == block, function.order_in_block(it.user), !it.needs_value)
-            });
-            for Access { user, needs_value, change } in accesses {
+        // The result of a `try_apply` comes first, and an instruction's sources before its destination.
+        self.accesses.sort_by_key(|it| {
+            (
+                it.block,
+                function.block_of(it.user) == it.block,
+                function.order_in_block(it.user),
+                !it.needs_value,
+            )
+        });
+        for &(position, block) in blocks {
+            let mut state = states.get(position).copied().flatten().unwrap_or(0);
+            for &Access { user, needs_value, change, .. } in self.accesses_in(block) {
                 if needs_value != (state > 0) && !facts.get::<DeadEnds>(function).contains(block) {
                     return Err(if needs_value { Obstacle::Empty(user) } else { Obstacle::Full(user) });
                 }

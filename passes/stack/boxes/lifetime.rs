@@ -4,6 +4,7 @@
 //! because on a path that never returns the last release need not.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::afterlife::is_call_or_its_end;
 use super::initialization::Contents;
@@ -21,7 +22,7 @@ pub(super) struct Slot {
     /// The type of the contents.
     pub ty: Type,
     /// The instructions that free the box.
-    pub final_releases: Vec<InstId>,
+    pub final_releases: SmallVec<InstId, 4>,
     /// One of those that is a call, if destroying the contents may run code.
     pub consuming_call: Option<InstId>,
     /// Whether it may hold a value on only some of the paths to a point.
@@ -55,13 +56,13 @@ impl Slot {
             return Err(Obstacle::CrossesAsyncLet(end));
         }
         let has_dynamic_lifetime = match contents {
-            Some(contents) => {
-                let is_dynamic = function.form(alloc).has_attribute("dynamic_lifetime");
-                match contents.states_on_entry(&range, &blocks).filter(|_| !is_dynamic) {
-                    Some(states) => contents.check(facts, ty, &states, &final_releases).map(|()| false)?,
-                    None => true,
+            Some(_) if function.form(alloc).has_attribute("dynamic_lifetime") => true,
+            Some(contents) => match contents.states_on_entry(&range, &blocks) {
+                Some(states) => {
+                    contents.check(facts, ty, &blocks, &states, &final_releases).map(|()| false)?
                 }
-            }
+                None => true,
+            },
             None => false,
         };
         let is_call = |&inst: &InstId| is_call_or_its_end(function, inst);
@@ -111,7 +112,7 @@ impl Counter<'_> {
         cfg: &Cfg,
         uses: &Uses,
         blocks: &[(usize, Block)],
-    ) -> Result<Vec<InstId>, Obstacle> {
+    ) -> Result<SmallVec<InstId, 4>, Obstacle> {
         let function = self.function;
         let mut changes = uses.reference_changes.clone();
         changes.retain(|&(user, _)| cfg.is_reachable(function.block_of(user)));
@@ -120,8 +121,8 @@ impl Counter<'_> {
         });
         let mut by_user = changes.chunk_by(|first, second| first.0 == second.0).peekable();
 
-        let mut counts_on_entry = vec![None; blocks.len()];
-        let mut final_releases = Vec::new();
+        let mut counts_on_entry: SmallVec<_, 16> = std::iter::repeat_n(None, blocks.len()).collect();
+        let mut final_releases = SmallVec::new();
         for &(position, block) in blocks {
             let (mut count, mut last) = (counts_on_entry[position].unwrap_or(1), None);
             while let Some(changes) = by_user.next_if(|changes| function.block_of(changes[0].0) == block) {

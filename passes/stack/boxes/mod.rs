@@ -10,8 +10,8 @@
 //!                                           dealloc_stack %slot
 //! ```
 //!
-//! Every decision is made on the unchanged module. Then callees are copied, and all functions are
-//! rewritten in parallel.
+//! A function that shares no box with another is rewritten at once. For the rest, every decision is made on
+//! the unchanged functions. Then callees are copied, and all are rewritten in parallel.
 
 mod afterlife;
 mod callees;
@@ -30,8 +30,9 @@ use smallvec::SmallVec;
 use self::lifetime::Slot;
 use self::plan::Plan;
 use self::reasons::Obstacle;
+use self::rewrite::Tally;
 use self::uses::Uses;
-use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Symbol};
+use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Value};
 use crate::pipeline::{FunctionContext, ModuleContext};
 use crate::transform::cloning::{add_specializations, remove_unreferenced_functions};
 use crate::transform::stack_nesting::can_repair_stack_nesting;
@@ -58,11 +59,18 @@ pub(super) fn run_mandatory(module: &mut Module, cx: &mut ModuleContext) {
 
 /// Returns the functions that were replaced by a specialization somewhere.
 fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId> {
-    let found = cx.for_each_function(module, |function, cx| (function.name(), find_candidates(function, cx)));
-    let with_id = |(name, boxes): (Symbol, Vec<Candidate>)| Some((module.function_id(name)?, boxes));
+    let has_boxes = |_, function: &Function| function.may_hold(&[Opcode::AllocBox]);
+    let found = cx.for_chosen_functions(module, has_boxes, |id, function, cx| {
+        let boxes = find_candidates(function, cx);
+        if is_self_contained(function, &boxes) {
+            (id, Vec::new(), rewrite::promote_boxes(function, cx.facts, boxes.iter()))
+        } else {
+            (id, boxes, Tally::default())
+        }
+    });
+    let mut tallies: Vec<Tally> = found.iter().map(|&(.., tally)| tally).collect();
     let candidates: Candidates =
-        found.into_iter().filter(|(_, boxes)| !boxes.is_empty()).filter_map(with_id).collect();
-
+        found.into_iter().filter_map(|(id, boxes, _)| (!boxes.is_empty()).then_some((id, boxes))).collect();
     let plan = Plan::new(module, cx.facts, &candidates);
     if cx.report.wants_remarks() {
         cx.report.remarks.extend(reasons::explain(module, &candidates, &plan.callees));
@@ -70,15 +78,28 @@ fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId>
     add_specializations(module, &plan.specializations);
     cx.report.count("functions specialized", plan.specializations.len());
 
-    let jobs: FxHashMap<Symbol, _> = plan.jobs.iter().map(|job| (job.function, job)).collect();
+    let jobs: FxHashMap<FunctionId, _> = plan.jobs.iter().map(|job| (job.function, job)).collect();
     if !jobs.is_empty() {
-        cx.for_each_function(module, |function, cx| {
-            if let Some(job) = jobs.get(&function.name()) {
-                rewrite::carry_out(function, cx, job, &plan.callees);
-            }
-        });
+        let carry_out = |id, function: &mut Function, cx: &mut FunctionContext| {
+            rewrite::carry_out(function, cx.facts, jobs[&id], &plan.callees)
+        };
+        tallies.extend(cx.for_chosen_functions(module, |id, _| jobs.contains_key(&id), carry_out));
     }
+    cx.report.count("boxes promoted", tallies.iter().map(|tally| tally.promoted).sum());
+    cx.report.count("deallocations delayed", tallies.iter().map(|tally| tally.delayed).sum());
     plan.replaced_functions()
+}
+
+/// Whether all of a function's boxes are promoted whatever other functions do, and no other's depend on its body.
+fn is_self_contained(function: &Function, boxes: &[Candidate]) -> bool {
+    // A box type has braces, and a closure's has parentheses.
+    let may_hold_box = |value: Value| {
+        function
+            .written_type(value)
+            .is_none_or(|ty| ty.text().bytes().any(|byte| matches!(byte, b'{' | b'(')))
+    };
+    boxes.iter().all(|candidate| candidate.slot.is_ok() && candidate.uses.handoffs.is_empty())
+        && function.entry().is_some_and(|entry| !function.argument_values(entry).any(may_hold_box))
 }
 
 fn find_candidates(function: &Function, cx: &mut FunctionContext) -> Vec<Candidate> {

@@ -8,7 +8,7 @@ use crate::transform::Builder;
 
 /// Replaces the `mark_unresolved_non_copyable_value`s on an address by one `[check]` where it is defined.
 pub(super) fn hoist_checks(function: &mut Function, address: Value, check: &str) {
-    if !remove_checks(function, address) {
+    if !function.may_hold(&[Opcode::MarkUnresolvedNonCopyableValue]) || !remove_checks(function, address) {
         return;
     }
     let is_about_storage = |operand| {

@@ -11,7 +11,7 @@ use super::uses::{Holder, Uses};
 use super::{Candidate, Candidates};
 use crate::analysis::ModuleFacts;
 use crate::ir::types::Type;
-use crate::ir::{Form, FunctionId, InstId, Module, Symbol};
+use crate::ir::{Form, FunctionId, InstId, Module};
 use crate::transform::cloning::Specialization;
 
 /// The most copies of one function. Calls that shuffle many boxes could otherwise ask for every subset.
@@ -26,7 +26,7 @@ pub(super) struct PromotedParameter {
 
 /// All that changes in one function, which may be a copy that is yet to be made.
 pub(super) struct Job<'c> {
-    pub function: Symbol,
+    pub function: FunctionId,
     pub parameters: Vec<PromotedParameter>,
     pub boxes: Vec<&'c Candidate>,
     /// The apply sites that get a specialized callee, each with its new `function_ref`.
@@ -100,7 +100,7 @@ impl<'a, 'c> Draft<'a, 'c> {
 
     fn complete(&mut self) {
         for id in self.promoted.keys().copied().collect::<Vec<_>>() {
-            self.add_job(id, self.module.function(id).name(), Vec::new());
+            self.add_job(id, id, Vec::new());
         }
         let mut next = 0;
         while let Some((&(original, ref positions), signature)) = self.variants.get_index(next) {
@@ -116,13 +116,14 @@ impl<'a, 'c> Draft<'a, 'c> {
                 is_mutable,
             };
             let parameters = positions.iter().zip(&signature.addresses).map(promote).collect();
+            let copy = FunctionId::new(self.module.functions().len() + self.specializations.len());
             self.specializations.push(Specialization { original, name, ty: signature.header_type });
-            self.add_job(original, name, parameters);
+            self.add_job(original, copy, parameters);
         }
     }
 
-    /// Plans the changes to `original`, or to its copy `name`.
-    fn add_job(&mut self, original: FunctionId, name: Symbol, parameters: Vec<PromotedParameter>) {
+    /// Plans the changes to `function`, which is `original` or will be a copy of it.
+    fn add_job(&mut self, original: FunctionId, function: FunctionId, parameters: Vec<PromotedParameter>) {
         let boxes = self.promoted.get(&original).cloned().unwrap_or_default();
         let summaries = parameters.iter().filter_map(|promoted| self.callees.summary(promoted.parameter));
         let uses =
@@ -130,7 +131,7 @@ impl<'a, 'c> Draft<'a, 'c> {
         let wanted = self.variants_by_site(original, uses);
         let sites =
             wanted.into_iter().filter_map(|(site, variant)| Some((site, self.reference(variant)?))).collect();
-        self.jobs.push(Job { function: name, parameters, boxes, sites });
+        self.jobs.push(Job { function, parameters, boxes, sites });
     }
 
     /// What each apply site needs of its callee when these boxes become addresses.

@@ -1,5 +1,7 @@
 //! Replacing boxes by addresses in one function.
 
+use smallvec::SmallVec;
+
 use super::Candidate;
 use super::callees::Callees;
 use super::lifetime::Slot;
@@ -8,24 +10,28 @@ use super::plan::{Job, PromotedParameter};
 use super::uses::Uses;
 use crate::analysis::{Cfg, Facts};
 use crate::ir::{Form, Function, InstId, Opcode, Piece, Token, Value, WrittenType};
-use crate::pipeline::FunctionContext;
+
 use crate::transform::Builder;
 use crate::transform::stack_nesting::{LifetimeEnd, repair_stack_nesting};
 use crate::typing::FunctionTypes;
 
-pub(super) fn carry_out(function: &mut Function, cx: &mut FunctionContext, job: &Job, callees: &Callees) {
+/// How many boxes were promoted in a function, and how many deallocations had to be delayed for them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub promoted: usize,
+    pub delayed: usize,
+}
+
+pub(super) fn carry_out(function: &mut Function, facts: &Facts, job: &Job, callees: &Callees) -> Tally {
     function.clear_other_spellings();
     for promoted in &job.parameters {
         if let Some(summary) = callees.summary(promoted.parameter) {
             promote_parameter(function, promoted, &summary.uses);
         }
     }
-    if !job.boxes.is_empty() {
-        promote_boxes(function, cx.facts, &job.boxes);
-        cx.report.count("boxes promoted", job.boxes.len());
-        cx.report.count("deallocations delayed", repair_stack_nesting(function, cx.facts));
-    }
+    let tally = promote_boxes(function, facts, job.boxes.iter().copied());
     job.sites.iter().for_each(|&(site, reference)| call_specialization(function, site, reference));
+    tally
 }
 
 fn promote_parameter(function: &mut Function, promoted: &PromotedParameter, uses: &Uses) {
@@ -46,9 +52,18 @@ fn promote_parameter(function: &mut Function, promoted: &PromotedParameter, uses
     hoist_checks(function, address, check);
 }
 
-fn promote_boxes(function: &mut Function, facts: &Facts, boxes: &[&Candidate]) {
+pub(super) fn promote_boxes<'c>(
+    function: &mut Function,
+    facts: &Facts,
+    boxes: impl ExactSizeIterator<Item = &'c Candidate>,
+) -> Tally {
+    let promoted = boxes.len();
+    if promoted == 0 {
+        return Tally::default();
+    }
+    function.clear_other_spellings();
     let cfg = facts.get::<Cfg>(function);
-    let mut addresses = Vec::with_capacity(boxes.len());
+    let mut addresses = SmallVec::<_, 4>::with_capacity(promoted);
     for candidate in boxes {
         let Ok(slot) = &candidate.slot else { continue };
         let (stack, address) = allocate(function, facts.types, candidate, slot);
@@ -70,6 +85,7 @@ fn promote_boxes(function: &mut Function, facts: &Facts, boxes: &[&Candidate]) {
         function.erase(candidate.alloc);
         hoist_checks(function, address, "consumable_and_assignable");
     }
+    Tally { promoted, delayed: repair_stack_nesting(function, facts) }
 }
 
 /// Inserts the `alloc_stack`. Returns it, and the address that stands for the box's field.
@@ -85,9 +101,9 @@ fn allocate(
     let mut builder = Builder::before(function, candidate.alloc);
     let stack = builder.value(form, &[]);
     let address = uninitialized.map_or(stack, |mark| builder.value(mark, &[stack]));
-    for value in [stack, address] {
-        function.set_written_type(value, Some(types.spell(slot.ty.address())));
-    }
+    let address_type = Some(types.spell(slot.ty.address()));
+    function.set_written_type(stack, address_type);
+    function.set_written_type(address, address_type);
     (stack, address)
 }
 
@@ -99,21 +115,20 @@ fn stack_form(
     ty: WrittenType,
 ) -> Form {
     let is_scope = |form: &Form| matches!(form.opcode(), Opcode::BeginBorrow | Opcode::MoveValue);
-    let sources = users.clone().filter(is_scope).chain([alloc]);
-    let flags = ["dynamic_lifetime", "lexical", "var_decl", "moveable_value_debuginfo"];
-    let flags = flags.into_iter().filter(|&flag| {
-        (flag == "dynamic_lifetime" && slot.has_dynamic_lifetime)
-            || sources.clone().any(|form| form.has_attribute(flag))
-    });
+    let inherited: SmallVec<_, 4> =
+        users.clone().filter(is_scope).chain([alloc]).flat_map(Form::attributes).collect();
+    let mut form = Form::build(Opcode::AllocStack);
+    for flag in ["dynamic_lifetime", "lexical", "var_decl", "moveable_value_debuginfo"] {
+        if (flag == "dynamic_lifetime" && slot.has_dynamic_lifetime) || inherited.iter().any(|it| *it == flag)
+        {
+            form = form.attribute(flag);
+        }
+    }
     let variable = match variable_tokens(alloc) {
         [] => users.find(|&form| is_plain_debug_value(form)).map_or(&[][..], variable_tokens),
         own => own,
     };
-    flags
-        .fold(Form::build(Opcode::AllocStack), |form, flag| form.attribute(flag))
-        .ty(ty)
-        .tokens(variable)
-        .finish()
+    form.ty(ty).tokens(variable).finish()
 }
 
 /// The `, var, name "x"` of an allocation or a `debug_value`.

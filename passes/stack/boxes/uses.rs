@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use crate::analysis::Facts;
 use crate::analysis::behavior::is_on_stack_closure;
@@ -30,17 +31,19 @@ pub(super) struct Handoff {
 }
 
 /// The uses of a box or closure, and of all that is derived from it.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Uses {
     /// The first use that lets a holder get away. The other fields are incomplete if there is one.
     pub escape: Option<Use>,
     /// The uses of the box itself, under any of its names.
-    pub of_box: Vec<Use>,
+    pub of_box: SmallVec<Use, 4>,
     pub handoffs: Vec<Handoff>,
     /// The instructions that need a holder, each with how many references to holders it adds.
-    pub reference_changes: Vec<(InstId, i32)>,
-    /// Each holder, with the use that it was derived from.
-    holders: IndexMap<Value, (Holder, Option<Use>), FxBuildHasher>,
+    pub reference_changes: SmallVec<(InstId, i32), 2>,
+    /// The holder that the others are derived from.
+    first: (Value, Holder),
+    /// Each other holder, with the use that it was derived from.
+    derived: IndexMap<Value, (Holder, Use), FxBuildHasher>,
 }
 
 impl Uses {
@@ -50,11 +53,11 @@ impl Uses {
 
     pub fn of(function: &Function, facts: &Facts, value: Value, holder: Holder) -> Self {
         let is_parameter = matches!(function.definition(value), Definition::Argument(..));
-        let mut walk = Walk { function, facts, is_parameter, uses: Self::default() };
-        walk.uses.holders.insert(value, (holder, None));
-        let mut next = 0;
-        while let Some((&value, &(holder, _))) = walk.uses.holders.get_index(next) {
-            next += 1;
+        let (escape, of_box, handoffs, reference_changes, derived) = Default::default();
+        let uses = Self { escape, of_box, handoffs, reference_changes, first: (value, holder), derived };
+        let mut walk = Walk { function, facts, is_parameter, uses };
+        let (mut next, mut done) = (Some((value, holder)), 0);
+        while let Some((value, holder)) = next.filter(|_| walk.uses.escape.is_none()) {
             let first_new = walk.uses.handoffs.len();
             // Use lists are newest first, so this keeps the earliest escape and the order of the text.
             for operand in function.uses(value) {
@@ -63,21 +66,21 @@ impl Uses {
                 }
             }
             walk.uses.handoffs[first_new..].reverse();
-            if walk.uses.escape.is_some() {
-                break;
-            }
+            next = walk.uses.derived.get_index(done).map(|(&value, &(holder, _))| (value, holder));
+            done += 1;
         }
         walk.uses
     }
 
     /// How the value of a use holds the box.
     pub fn holder(&self, function: &Function, operand: Use) -> Option<Holder> {
-        self.holders.get(&function.used_value(operand)).map(|&(holder, _)| holder)
+        let value = function.used_value(operand);
+        if value == self.first.0 { Some(self.first.1) } else { Some(self.derived.get(&value)?.0) }
     }
 
     /// The `partial_apply`s that lead to a use, outermost last.
     pub fn captures_before(&self, function: &Function, operand: Use) -> Vec<InstId> {
-        let source = |&operand: &Use| self.holders.get(&function.used_value(operand))?.1;
+        let source = |&operand: &Use| Some(self.derived.get(&function.used_value(operand))?.1);
         let users = std::iter::successors(source(&operand), source).map(|operand| function.user(operand));
         let mut captures: Vec<_> =
             users.filter(|&user| function.opcode(user) == Opcode::PartialApply).collect();
@@ -129,9 +132,11 @@ impl Walk<'_> {
     /// Makes the user's result a holder, and returns how many holders are new.
     fn follow(&mut self, operand: Use, holder: Holder) -> Option<i32> {
         let result = self.function.result(self.function.user(operand))?;
-        let before = self.uses.holders.len();
-        self.uses.holders.entry(result).or_insert((holder, Some(operand)));
-        Some(i32::from(self.uses.holders.len() > before))
+        let before = self.uses.derived.len();
+        if result != self.uses.first.0 {
+            self.uses.derived.entry(result).or_insert((holder, operand));
+        }
+        Some(i32::from(self.uses.derived.len() > before))
     }
 
     fn is_noescape_closure(&self, inst: InstId) -> bool {

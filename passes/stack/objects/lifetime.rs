@@ -32,7 +32,7 @@ pub(super) fn find_ends(
     function: &Function,
     facts: &Facts,
     alloc: InstId,
-    uses: &[Use],
+    mut uses: Vec<Use>,
 ) -> Result<Vec<LifetimeEnd>, Obstacle> {
     let (cfg, dominators, regions) = (facts.get(function), facts.get(function), facts.get(function));
     let home = function.block_of(alloc);
@@ -40,7 +40,7 @@ pub(super) fn find_ends(
     if !search.cfg.is_reachable(home) {
         return Err(Obstacle::Unreachable);
     }
-    let uses: Vec<Use> = uses.iter().copied().filter(|&operand| search.needs_object(operand)).collect();
+    uses.retain(|&operand| search.needs_object(operand));
     if let Some(&operand) = uses.iter().find(|&&operand| search.is_merged(operand)) {
         return Err(Obstacle::Merges(function.user(operand)));
     }
@@ -91,19 +91,19 @@ impl Search<'_> {
         receivers.iter().any(is_outside) && self.follows_allocation(user)
     }
 
-    /// The users under the allocation, and those that reach into the object through what they give.
+    /// The users under the allocation, and those that reach into the object through what they give, with repeats.
     fn later_users(&self, uses: &[Use]) -> Vec<InstId> {
         let function = self.function;
         let mut seen = FxHashSet::default();
         let mut users: Vec<InstId> = uses.iter().map(|&operand| function.user(operand)).collect();
-        users.retain(|&user| self.follows_allocation(user) && seen.insert(user));
+        users.retain(|&user| self.follows_allocation(user));
         let mut next = 0;
         while let Some(&user) = users.get(next) {
             next += 1;
-            if stays_inside_operand(function.opcode(user)) {
+            if stays_inside_operand(function.opcode(user)) && seen.insert(user) {
                 let further = function.results(user).iter().flat_map(|&result| function.uses(result));
                 let further = further.filter(|&operand| self.needs_object(operand));
-                users.extend(further.map(|operand| function.user(operand)).filter(|&user| seen.insert(user)));
+                users.extend(further.map(|operand| function.user(operand)));
             }
         }
         users
@@ -118,8 +118,10 @@ impl Search<'_> {
             }
             LifetimeEnd::OnEdge(edge) => !self.regions.may_abandon(self.home, edge.target(function)),
         };
-        let after_uses = range.last_users().flat_map(|user| LifetimeEnd::following(function, user));
-        let mut ends: Vec<_> = after_uses.filter(is_needed).collect();
+        let mut ends = Vec::with_capacity(1);
+        range
+            .last_users()
+            .for_each(|user| ends.extend(LifetimeEnd::following(function, user).filter(is_needed)));
         let edges: Vec<Edge> =
             range.exit_edges(function).filter(|&edge| is_needed(&LifetimeEnd::OnEdge(edge))).collect();
         let place = |edge: &Edge| (self.cfg.rank(function.block_of(edge.terminator)), edge.index);

@@ -15,7 +15,7 @@ use self::lifetime::Obstacle;
 use super::{CROSSES_ASYNC_LET, UNKNOWN_STACK_TYPES};
 use crate::analysis::calls::allocated_class;
 use crate::analysis::escape::{Direction, Escape, EscapeGraph, EscapePath, EscapeWalker, OnUse, Visitor};
-use crate::analysis::{Cfg, Facts};
+use crate::analysis::{Cfg, Facts, FormMemo};
 use crate::ir::effects::Path;
 use crate::ir::types::Type;
 use crate::ir::{Form, Function, Inst, InstId, Opcode, Use, Value};
@@ -26,13 +26,14 @@ use crate::transform::stack_nesting::{LifetimeEnd, can_repair_stack_nesting, rep
 const STAYS: &str = "object stays on the heap";
 
 pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
+    thread_local!(static PROMOTED: FormMemo<Form> = const { FormMemo::new() });
     let promotions = find_promotions(function, cx);
     if promotions.is_empty() {
         return;
     }
     let cfg = cx.get::<Cfg>(function);
     for Promotion { alloc, object, ends } in &promotions {
-        function.set_form(*alloc, on_stack(function.form(*alloc)));
+        function.set_form(*alloc, PROMOTED.with(|known| known.get_or(function.form(*alloc), on_stack)));
         for end in ends {
             end.builder(function, &cfg).unary(Opcode::DeallocStackRef, *object);
         }
@@ -101,9 +102,9 @@ impl<'a> Examiner<'a> {
         if !*self.can_repair.get_or_insert_with(|| can_repair_stack_nesting(function, facts)) {
             return Err(Reason::Unsuitable(UNKNOWN_STACK_TYPES));
         }
-        let mut uses = UseCollector(Vec::new());
+        let mut uses = UseCollector(Vec::with_capacity(8));
         self.walker.walk(object, Path::EMPTY, Direction::Up, &mut uses).map_err(Reason::Untraced)?;
-        lifetime::find_ends(function, facts, alloc, &uses.0).map_err(Reason::Lifetime)
+        lifetime::find_ends(function, facts, alloc, uses.0).map_err(Reason::Lifetime)
     }
 
     fn check_class(&self, alloc: InstId, object: Value) -> Result<(), Reason> {

@@ -34,6 +34,7 @@ impl AsyncLet {
     }
 }
 
+#[derive(Default)]
 struct AsyncLets {
     all: Vec<AsyncLet>,
     /// The allocations that are on the task's stack, or would be once promoted.
@@ -42,16 +43,17 @@ struct AsyncLets {
 
 impl Analysis for AsyncLets {
     fn compute(function: &Function, facts: &Facts) -> Self {
-        let all: Vec<_> = function
-            .insts_of([Opcode::Builtin])
-            .filter_map(|inst| AsyncLet::ending_at(function, inst))
-            .collect();
-        let mut task_allocations = Vec::new();
-        if !all.is_empty() {
-            task_allocations
-                .extend(function.insts().filter(|&inst| may_use_task_stack(function, facts, inst)));
+        let ending_at = |inst| AsyncLet::ending_at(function, inst);
+        if function.unordered_insts_of([Opcode::Builtin]).find_map(ending_at).is_none() {
+            return Self::default();
         }
-        Self { all, task_allocations }
+        Self {
+            all: function.insts_of([Opcode::Builtin]).filter_map(ending_at).collect(),
+            task_allocations: function
+                .insts()
+                .filter(|&inst| may_use_task_stack(function, facts, inst))
+                .collect(),
+        }
     }
 }
 

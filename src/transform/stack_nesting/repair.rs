@@ -3,6 +3,9 @@
 //! One walk simulates the stack. What lies under an allocation is the same on every path, so the
 //! stacks form a tree and a state is one node of it, plus the set of slots that wait to be freed.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use crate::analysis::behavior::{deallocates_stack, may_touch_stack, stack_allocation};
 use crate::analysis::liveness::DeadEndRegions;
 use crate::analysis::{Cfg, Dominators, Facts};
@@ -14,7 +17,7 @@ use crate::transform::Builder;
 pub fn can_repair_stack_nesting(function: &Function, facts: &Facts) -> bool {
     let mut allocations =
         function.unordered_insts_where(may_touch_stack).filter_map(|it| stack_allocation(function, it));
-    if allocations.all(|value| function.written_type(value).is_some()) {
+    if function.block_capacity() == 1 || allocations.all(|value| function.written_type(value).is_some()) {
         return true;
     }
     let cfg = facts.get::<Cfg>(function);
@@ -49,14 +52,14 @@ pub fn repair_stack_nesting(function: &mut Function, facts: &Facts) -> usize {
     let (cfg, regions) = (facts.get::<Cfg>(function), facts.get::<DeadEndRegions>(function));
     let mut entrances = Entrances::new(function, &cfg, &regions);
     let mut simulation = Simulation::default();
-    let mut is_queued = Table::filled(false, function.block_capacity());
-    is_queued[entry] = true;
-    let mut pending = vec![(entry, None, 0)];
+    let mut is_queued = Table::default();
+    let mut pending = SmallVec::<_, 8>::from([(entry, None, 0)]);
     while let Some((block, stack, waiting_count)) = pending.pop() {
         simulation.rewind(waiting_count);
         let stack = simulation.run_block(function, block, stack);
         for &successor in function.successors(block) {
             if let Some(stack) = entrances.arrive(block, successor, stack)
+                && successor != entry
                 && !std::mem::replace(&mut is_queued[successor], true)
             {
                 pending.push((successor, stack, simulation.waiting.len()));
@@ -79,7 +82,7 @@ struct Slot {
 
 #[derive(Default)]
 struct Simulation {
-    slots: Table<Value, Option<Slot>>,
+    slots: FxHashMap<Value, Slot>,
     /// The slots that were freed too early on the current path, in that order.
     waiting: Vec<Value>,
     misplaced: Vec<InstId>,
@@ -89,7 +92,7 @@ impl Simulation {
     /// Goes back to the point at which the path had `waiting_count` early deallocations.
     fn rewind(&mut self, waiting_count: usize) {
         for value in self.waiting.drain(waiting_count..) {
-            if let Some(slot) = &mut self.slots[value] {
+            if let Some(slot) = self.slots.get_mut(&value) {
                 slot.early_deallocation = None;
             }
         }
@@ -103,7 +106,7 @@ impl Simulation {
                 continue;
             }
             if let Some(value) = stack_allocation(function, inst) {
-                self.slots[value] = Some(Slot { below: stack, early_deallocation: None });
+                self.slots.insert(value, Slot { below: stack, early_deallocation: None });
                 stack = Some(value);
             } else if deallocates_stack(function, inst) {
                 stack = self.deallocate(function, inst, stack);
@@ -114,7 +117,7 @@ impl Simulation {
 
     fn deallocate(&mut self, function: &mut Function, inst: InstId, stack: Stack) -> Stack {
         let Some(&value) = function.operands(inst).first() else { return stack };
-        let Some(slot) = &mut self.slots[value] else { return stack };
+        let Some(slot) = self.slots.get_mut(&value) else { return stack };
         if stack != Some(value) {
             self.misplaced.push(inst);
             slot.early_deallocation = Some(inst);
@@ -123,11 +126,11 @@ impl Simulation {
         }
         let mut stack = slot.below;
         let mut builder = Builder::after(function, inst);
-        while let Some(Slot { below, early_deallocation: Some(early) }) =
-            stack.and_then(|top| self.slots[top])
+        while let Some(&Slot { below, early_deallocation: Some(early) }) =
+            stack.and_then(|top| self.slots.get(&top))
         {
-            let (form, operands) = (builder.function.form(early), builder.function.operands(early).to_vec());
-            builder.emit(form, &operands);
+            let operands = SmallVec::<_, 2>::from(builder.function.operands(early));
+            builder.emit(builder.function.form(early), &operands);
             stack = below;
         }
         stack
