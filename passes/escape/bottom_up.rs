@@ -38,12 +38,6 @@ pub(super) trait Inference {
 ///
 /// The functions of a round all see the summaries of the round before, so threads can't affect the result.
 pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFacts) -> usize {
-    let before: Vec<Effects> = module
-        .functions()
-        .par_iter()
-        .with_min_len(MIN_PARALLEL)
-        .map(|it| it.header().effects.clone())
-        .collect();
     let graph = CallGraph::new(module, facts, |function| {
         function.is_definition()
             && !function.header().is_replaceable()
@@ -54,30 +48,16 @@ pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFac
         graph.levels().iter().flatten().for_each(|&id| facts.summaries.mark_inferred(id));
     }
     let mut solver = Solver { module, facts, graph: &graph, replaced: Vec::new() };
+    let mut changed = 0;
     for (index, level) in graph.levels().iter().enumerate() {
         // In a long chain of calls, each level is one function, far from the last.
         if let Some(&next) = graph.levels().get(index + 1).and_then(|next| next.first()) {
             solver.module.function(next).fetch();
         }
-        solver.solve::<I>(level);
+        changed += solver.solve::<I>(level);
     }
     solver.replaced.into_par_iter().with_min_len(MIN_PARALLEL).for_each(drop);
-    let has_changed = |(index, (function, before)): (usize, (&mut Function, Effects))| {
-        let is_new = function.header().effects != before;
-        if !is_new && !graph.callers_in_cycle(FunctionId::new(index)).is_empty() {
-            // The assumptions on the way have cost it its spelling.
-            function.edit_header(|header| header.effects = before);
-        }
-        usize::from(is_new)
-    };
-    module
-        .functions_mut()
-        .par_iter_mut()
-        .zip(before)
-        .with_min_len(MIN_PARALLEL)
-        .enumerate()
-        .map(has_changed)
-        .sum()
+    changed
 }
 
 struct Solver<'a> {
@@ -132,10 +112,12 @@ impl Solver<'_> {
         }
     }
 
-    fn infer_and_publish<I: Inference>(&mut self, ids: &[FunctionId]) {
-        for (id, update) in self.infer::<I, _>(ids, update) {
-            self.apply(id, update);
-        }
+    /// Returns how many have changed.
+    fn infer_and_publish<I: Inference>(&mut self, ids: &[FunctionId]) -> usize {
+        self.infer::<I, _>(ids, update)
+            .into_iter()
+            .map(|(id, update)| usize::from(self.apply(id, update)))
+            .sum()
     }
 
     /// The functions that must be looked at again because these have changed.
@@ -147,14 +129,29 @@ impl Solver<'_> {
         callers
     }
 
-    fn solve<I: Inference>(&mut self, level: &[FunctionId]) {
+    /// Returns how many summaries have changed.
+    fn solve<I: Inference>(&mut self, level: &[FunctionId]) -> usize {
         let graph = self.graph;
         let is_recursive = |id: &&FunctionId| !graph.callers_in_cycle(**id).is_empty();
         if !level.iter().any(|id| is_recursive(&id)) {
             return self.infer_and_publish::<I>(level);
         }
         let (recursive, plain): (Vec<_>, Vec<_>) = level.iter().partition(is_recursive);
-        self.infer_and_publish::<I>(&plain);
+        let mut count = self.infer_and_publish::<I>(&plain);
+        let before: Vec<_> = recursive.iter().map(|&id| (id, self.effects(id).clone())).collect();
+        self.solve_cycles::<I>(recursive);
+        for (id, before) in before {
+            if *self.effects(id) == before {
+                // The assumptions on the way have cost it its spelling.
+                self.module.function_mut(id).edit_header(|header| header.effects = before);
+            } else {
+                count += 1;
+            }
+        }
+        count
+    }
+
+    fn solve_cycles<I: Inference>(&mut self, recursive: Vec<FunctionId>) {
         // All that follows from assumptions that hold is true, and may tell callers more than those did.
         let (mut changed, mut again) = (Vec::new(), Vec::new());
         for (id, (rounds, inferred)) in self.find_assumptions::<I>(recursive) {

@@ -10,7 +10,7 @@ pub use storage::{Storage, is_address_projection};
 
 use super::Facts;
 use super::behavior::{may_release, may_suspend, memory_behavior, reads_reference_count};
-use super::calls::{call_effects, is_address, is_plain_data, may_hold_pointer};
+use super::calls::{call_may_release, is_address, is_plain_data, may_hold_pointer};
 use super::refcount::is_trivial;
 use crate::ir::types::Representation;
 use crate::ir::{ApplySite, Function, InstId, MemoryBehavior, Opcode, Value};
@@ -32,7 +32,7 @@ pub fn may_decrement(function: &Function, facts: &Facts, inst: InstId) -> bool {
         _ => None,
     };
     match call {
-        Some(call) => call_effects(function, facts, call).may_release(),
+        Some(call) => call_may_release(function, facts, call),
         None => may_release(function, facts, inst),
     }
 }

@@ -17,6 +17,9 @@ const MAX_WRAPPERS: usize = 64;
 pub type Callees<'m> = SmallVec<&'m FunctionSummary, 2>;
 
 fn summarize<'m>(facts: &Facts<'m>, names: impl Iterator<Item = Symbol>) -> Option<Callees<'m>> {
+    if names.size_hint().0 > MAX_CALLEES {
+        return None;
+    }
     let found = names.take(MAX_CALLEES + 1).map(|name| facts.summaries.function(name));
     found.collect::<Option<Callees>>().filter(|callees| (1..=MAX_CALLEES).contains(&callees.len()))
 }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{callees, first_argument_index, is_plain_data, whole_path};
+use super::{Callees, callees, first_argument_index, is_plain_data, whole_path};
 use crate::analysis::{Facts, FunctionSummary};
 use crate::ir::effects::{ArgumentEffects, EffectSet, SideEffects};
 use crate::ir::types::{Convention, Representation};
@@ -40,31 +40,56 @@ pub fn call_effects(function: &Function, facts: &Facts, inst: InstId) -> CallEff
     let Some(site) = function.apply_site(inst) else {
         return CallEffects { global: EffectSet::ALL, ..CallEffects::default() };
     };
-    known_effects(function, facts, &site).unwrap_or_else(|| {
-        let worst =
-            |&argument: &Value| ArgumentEffects::at(EffectSet::ALL, whole_path(function, facts, argument));
-        let arguments = site.arguments.iter().map(worst).collect();
-        CallEffects { global: EffectSet::ALL, captured: EffectSet::ALL, arguments, ..CallEffects::default() }
-    })
+    callees(function, facts, site.callee)
+        .and_then(|callees| known_effects(function, facts, &site, &callees))
+        .unwrap_or_else(|| {
+            let worst = |&argument: &Value| {
+                ArgumentEffects::at(EffectSet::ALL, whole_path(function, facts, argument))
+            };
+            let arguments = site.arguments.iter().map(worst).collect();
+            CallEffects {
+                global: EffectSet::ALL,
+                captured: EffectSet::ALL,
+                arguments,
+                ..CallEffects::default()
+            }
+        })
 }
 
-fn known_effects(function: &Function, facts: &Facts, site: &ApplySite) -> Option<CallEffects> {
-    let callees = callees(function, facts, site.callee)?;
+/// Whether the [`call_effects`] may release anything. For most calls, that takes no types to tell.
+pub(in crate::analysis) fn call_may_release(function: &Function, facts: &Facts, inst: InstId) -> bool {
+    let Some(site) = function.apply_site(inst) else { return true };
+    let Some(callees) = callees(function, facts, site.callee) else { return true };
+    callees.iter().any(|callee| global_effects(callee).has_any(EffectSet::DESTROY))
+        || known_effects(function, facts, &site, &callees).is_none_or(|effects| effects.may_release())
+}
+
+fn global_effects(callee: &FunctionSummary) -> EffectSet {
+    callee.side_effects().map_or(EffectSet::ALL, |listed| listed.global) & callee.header.allowed_effects()
+}
+
+fn known_effects(
+    function: &Function,
+    facts: &Facts,
+    site: &ApplySite,
+    callees: &Callees,
+) -> Option<CallEffects> {
     let signature = facts.types.callee_signature(site.form)?;
     let first = first_argument_index(facts, site)?;
     let is_closure = signature.function.representation() != Representation::Thin;
     let mut effects = CallEffects::default();
-    for callee in &callees {
-        let (listed, allowed) = (callee.side_effects(), callee.header.allowed_effects());
-        effects.global |= listed.map_or(allowed, |listed| listed.global & allowed);
-        let captures = listed.map(|listed| listed.arguments().iter().skip(signature.arguments.len()));
+    for callee in callees {
+        effects.global |= global_effects(callee);
+        let captures =
+            callee.side_effects().map(|listed| listed.arguments().iter().skip(signature.arguments.len()));
         let captured = captures.map(|each| each.fold(EffectSet::NONE, |all, it| all | it.kinds()));
-        effects.captured |= captured.unwrap_or(allowed | EffectSet::READ).when(is_closure);
+        effects.captured |=
+            captured.unwrap_or_else(|| callee.header.allowed_effects() | EffectSet::READ).when(is_closure);
     }
     for (index, &argument) in (first..).zip(site.arguments) {
         let convention = signature.arguments.get(index)?.convention;
         let mut all = ArgumentEffects::default();
-        for callee in &callees {
+        for callee in callees {
             all.absorb(&on_argument(function, facts, callee, index, argument, convention));
         }
         effects.arguments.push(all);

@@ -11,6 +11,7 @@ pub use callees::{
     Callees, callee_origin, callees, destructors, first_argument_index, implementations, value_deinits,
 };
 pub(super) use dispatch::Dispatch;
+pub(super) use effects::call_may_release;
 pub use effects::{CallEffects, call_effects, looks_readonly, possible_effects};
 pub use graph::CallGraph;
 pub(crate) use graph::MIN_PARALLEL;

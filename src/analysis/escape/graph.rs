@@ -132,7 +132,7 @@ impl<'a> EscapeGraph<'a> {
 
     /// Expands the states that are new, and returns the edges that leave them.
     fn expand_new_states(&mut self) -> Vec<Edge> {
-        let (mut edges, mut successors) = (Vec::new(), Vec::new());
+        let (mut edges, mut successors) = (Vec::with_capacity(8), Vec::with_capacity(8));
         while let Some(&Node { state, .. }) = self.nodes.get(self.expanded) {
             let from = self.expanded as u32;
             self.expanded += 1;

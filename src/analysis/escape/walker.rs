@@ -1,5 +1,6 @@
 //! Walks that a visitor can watch and steer.
 
+use std::cell::Cell;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -14,8 +15,6 @@ use crate::ir::{Function, Value};
 const STEPS_PER_WALK: usize = 500;
 /// Longer walks share a pool of this many steps for each instruction of the function.
 const STEPS_PER_INSTRUCTION: usize = 100;
-/// Most walks see no more states than this, so their tables never grow.
-const USUAL_STATES: usize = 12;
 
 /// Walks in one function. They share a budget, so use one walker for all of a function's questions.
 ///
@@ -23,12 +22,34 @@ const USUAL_STATES: usize = 12;
 pub struct EscapeWalker<'a> {
     flow: Flow<'a>,
     pool: usize,
+    tables: Lent,
+}
+
+/// What one walk keeps track of.
+#[derive(Default)]
+struct Tables {
     /// Each state to expand, and the index in `visited` of the one before it.
-    pending: Vec<(Successor, Option<usize>)>,
-    visited: Vec<(Successor, Option<usize>)>,
+    pending: Vec<(Successor, Option<u32>)>,
+    visited: Vec<(Successor, Option<u32>)>,
     seen: FxHashSet<State>,
     merged: FxHashMap<(Value, Direction), EscapePath>,
     successors: Vec<Successor>,
+}
+
+thread_local! {
+    /// Making the tables takes longer than most walks, so a thread hands them from one walker to the next.
+    static SPARE: Cell<Tables> = Cell::default();
+}
+
+/// Tables that go back to their thread, unless a long walk has left them large.
+struct Lent(Tables);
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        if self.0.visited.capacity().max(self.0.successors.capacity()) <= STEPS_PER_WALK {
+            SPARE.set(std::mem::take(&mut self.0));
+        }
+    }
 }
 
 impl<'a> EscapeWalker<'a> {
@@ -37,11 +58,7 @@ impl<'a> EscapeWalker<'a> {
         Self {
             flow: Flow::new(function, facts),
             pool: STEPS_PER_INSTRUCTION * function.inst_capacity(),
-            pending: Vec::new(),
-            visited: Vec::new(),
-            seen: FxHashSet::default(),
-            merged: FxHashMap::default(),
-            successors: Vec::new(),
+            tables: Lent(SPARE.take()),
         }
     }
 
@@ -59,19 +76,20 @@ impl<'a> EscapeWalker<'a> {
         direction: Direction,
         visitor: &mut V,
     ) -> Result<(), Escape> {
-        self.start(State { value, direction, path: EscapePath::at(path) });
+        let tables = &mut self.tables.0;
+        tables.start(State { value, direction, path: EscapePath::at(path) });
         let mut steps = 0;
         let outcome = loop {
-            let Some((mut next, from)) = self.pending.pop() else { break Ok(()) };
-            if !self.admit(&mut next.state, from) {
+            let Some((mut next, from)) = tables.pending.pop() else { break Ok(()) };
+            if !tables.admit(self.flow.function, &mut next.state, from) {
                 continue;
             }
-            let index = self.visited.len();
-            self.visited.push((next, from));
-            self.successors.clear();
+            let index = tables.visited.len() as u32;
+            tables.visited.push((next, from));
+            tables.successors.clear();
             let allowance = STEPS_PER_WALK + self.pool - steps;
             let (cost, outcome) =
-                Rules::expand(&self.flow, visitor, next.state, allowance, &mut self.successors);
+                Rules::expand(&self.flow, visitor, next.state, allowance, &mut tables.successors);
             steps += cost;
             if outcome.is_err() {
                 break outcome;
@@ -79,7 +97,7 @@ impl<'a> EscapeWalker<'a> {
             if cost > allowance {
                 break Err(Escape { cause: Cause::TooComplex, place: Place::Origin(next.state.value) });
             }
-            self.pending.extend(self.successors.iter().rev().map(|&next| (next, Some(index))));
+            tables.pending.extend(tables.successors.iter().rev().map(|&next| (next, Some(index))));
         };
         self.pool = self.pool.saturating_sub(steps.saturating_sub(STEPS_PER_WALK));
         outcome
@@ -87,15 +105,18 @@ impl<'a> EscapeWalker<'a> {
 
     /// The way to the escape that the last walk found.
     pub fn trail(&self, escape: Escape) -> Trail {
-        let steps = std::iter::successors(self.visited.last(), |(_, from)| self.visited.get((*from)?));
-        let hop = |(step, from): &(Successor, Option<usize>)| {
-            Some(Hop { inst: step.via?, direction: self.visited[(*from)?].0.state.direction })
+        let visited = &self.tables.0.visited;
+        let steps = std::iter::successors(visited.last(), |(_, from)| visited.get((*from)? as usize));
+        let hop = |(step, from): &(Successor, Option<u32>)| {
+            Some(Hop { inst: step.via?, direction: visited[(*from)? as usize].0.state.direction })
         };
         let mut hops: Vec<Hop> = steps.filter_map(hop).collect();
         hops.reverse();
         Trail { hops, is_cut_short: false, escape }
     }
+}
 
+impl Tables {
     fn start(&mut self, state: State) {
         self.pending.clear();
         self.pending.push((Successor { state, via: None }, None));
@@ -106,14 +127,12 @@ impl<'a> EscapeWalker<'a> {
         self.visited.clear();
         self.seen.clear();
         self.merged.clear();
-        self.visited.reserve(USUAL_STATES);
-        self.seen.reserve(USUAL_STATES);
     }
 
     /// Whether a state is new, after widening it by those that have reached the same junction.
-    fn admit(&mut self, state: &mut State, from: Option<usize>) -> bool {
-        let is_block_argument = |value| self.flow.function.argument(value).is_some();
-        let is_junction = from.map(|from| self.visited[from].0.state).is_some_and(|from| {
+    fn admit(&mut self, function: &Function, state: &mut State, from: Option<u32>) -> bool {
+        let is_block_argument = |value| function.argument(value).is_some();
+        let is_junction = from.map(|from| self.visited[from as usize].0.state).is_some_and(|from| {
             match (from.direction, state.direction) {
                 (Direction::Up, Direction::Down) => true,
                 (Direction::Up, Direction::Up) => is_block_argument(from.value),

@@ -75,7 +75,7 @@ fn class_name(class: Type) -> Option<ClassName> {
     class.as_nominal().map(|nominal| (nominal.path, nominal.origin))
 }
 
-fn listed(choices: Option<&Choices>) -> Option<impl Iterator<Item = Symbol>> {
+fn listed(choices: Option<&Choices>) -> Option<impl Iterator<Item = Symbol> + Default> {
     choices.map(|choices| choices.0.iter().copied())
 }
 
@@ -118,7 +118,7 @@ impl Dispatch {
 
     /// The implementations of a method in all vtables, or of a requirement in all witness tables.
     pub(super) fn methods(&self, method: Method) -> impl Iterator<Item = Symbol> {
-        listed(self.tables().methods.get(&method)).into_iter().flatten()
+        listed(self.tables().methods.get(&method)).unwrap_or_default()
     }
 
     /// The implementation of a requirement for one type.
