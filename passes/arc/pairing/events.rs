@@ -112,7 +112,7 @@ impl Finder<'_> {
         use Opcode::*;
         let function = self.function;
         let (first, result) =
-            (function.operands(inst).first().copied(), function.results(inst).last().copied());
+            (|| function.operands(inst).first().copied(), || function.results(inst).last().copied());
         match function.opcode(inst) {
             StrongRetain | RetainValue => self.add(inst, Change::Retain, retained_value(function, inst)),
             StrongRelease | ReleaseValue => self.add(inst, Change::Release, released_value(function, inst)),
@@ -123,10 +123,10 @@ impl Finder<'_> {
             | LoadWeak
             | LoadUnowned
             | StrongCopyUnownedValue
-            | StrongCopyUnmanagedValue => self.add(inst, Change::Birth, result),
+            | StrongCopyUnmanagedValue => self.add(inst, Change::Birth, result()),
             BeginCowMutation => {
-                self.add(inst, Change::Consume, first);
-                self.add(inst, Change::Birth, result);
+                self.add(inst, Change::Consume, first());
+                self.add(inst, Change::Birth, result());
             }
             Return
             | Throw
@@ -135,13 +135,15 @@ impl Finder<'_> {
             | DeallocPartialRef
             | DeallocBox
             | AutoreleaseValue
-            | DestroyNotEscapedClosure => self.add(inst, Change::Consume, first),
+            | DestroyNotEscapedClosure => self.add(inst, Change::Consume, first()),
             Store => self.visit_store(inst),
-            Load if takes_result(function, self.facts, inst) => self.add(inst, Change::Birth, result),
+            Load if result().is_some_and(|it| self.wants(it)) && takes_result(function, self.facts, inst) => {
+                self.add(inst, Change::Birth, result())
+            }
             Br | CondBr => self.visit_branch(inst),
             Apply | TryApply | BeginApply | PartialApply => self.visit_call(inst),
-            UnownedRetain => self.add(inst, Change::UnownedRetain, first),
-            UnownedRelease => self.add(inst, Change::UnownedRelease, first),
+            UnownedRetain => self.add(inst, Change::UnownedRetain, first()),
+            UnownedRelease => self.add(inst, Change::UnownedRelease, first()),
             EndApply | AbortApply => {}
             Yield => self.visit_yield(inst),
             Keypath | InitExistentialValue => self.consume_operands(inst),
@@ -151,7 +153,7 @@ impl Finder<'_> {
     }
 
     fn visit_store(&mut self, inst: InstId) {
-        let Inst::Store { src, dest, .. } = self.function.view(inst) else { return };
+        let &[src, dest, ..] = self.function.operands(inst) else { return };
         if !self.wants(src) {
             return;
         }
@@ -201,15 +203,11 @@ impl Finder<'_> {
         let Some(site) = function.apply_site(inst).filter(|_| !is_on_stack_closure(function, inst)) else {
             return;
         };
-        let received =
-            function.targets(inst).first().into_iter().flat_map(|&to| function.argument_values(to));
-        if !function
-            .operands(inst)
-            .iter()
-            .chain(function.results(inst))
-            .copied()
-            .chain(received)
-            .any(|it| self.wants(it))
+        let is_wanted = |values: &[Value]| values.iter().any(|&it| self.wants(it));
+        let is_received = |&to: &Block| function.argument_values(to).any(|it| self.wants(it));
+        if !is_wanted(function.operands(inst))
+            && !is_wanted(function.results(inst))
+            && !function.targets(inst).first().is_some_and(is_received)
         {
             return;
         }

@@ -3,9 +3,6 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-
 use super::events::{Change, Event};
 use super::families::Debts;
 use super::handovers;
@@ -47,7 +44,8 @@ struct Holding {
 pub struct Round<'r, 'a> {
     pub survey: &'r Survey<'a>,
     pub view: View,
-    roots: IndexMap<Value, (Matching, Holding), FxBuildHasher>,
+    /// Sorted by root.
+    roots: Vec<(Value, Matching, Holding)>,
     stray_retains: Marks,
     stray_losses: OnceCell<Marks>,
     handovers: OnceCell<Marks>,
@@ -61,7 +59,7 @@ impl<'r, 'a> Round<'r, 'a> {
         let mut round = Self {
             survey,
             view,
-            roots: IndexMap::default(),
+            roots: Vec::new(),
             stray_retains: Marks::default(),
             stray_losses: OnceCell::new(),
             handovers: OnceCell::new(),
@@ -71,6 +69,7 @@ impl<'r, 'a> Round<'r, 'a> {
         round.add_roots(survey.retained_roots(), true);
         if needs_every_root {
             round.add_roots(survey.events_by_root(), false);
+            round.roots.sort_by_key(|&(root, ..)| root);
         }
         let strays = round.unmatched().filter(|event| event.change.is_retain());
         round.stray_retains = strays.map(|event| event.moment).collect();
@@ -90,23 +89,27 @@ impl<'r, 'a> Round<'r, 'a> {
                 let events =
                     events.filter(|event| view == View::Ownership || event.change != Change::Consume);
                 let matching = match_events(self.survey, events, view == View::Counts);
-                self.roots.insert(first.root, (matching, Holding::default()));
+                self.roots.push((first.root, matching, Holding::default()));
             }
         }
     }
 
+    fn entry(&self, root: Value) -> Option<&(Value, Matching, Holding)> {
+        self.roots.binary_search_by_key(&root, |&(other, ..)| other).ok().map(|index| &self.roots[index])
+    }
+
     pub(super) fn pairs(&self) -> impl Iterator<Item = &Pair> {
-        self.roots.values().flat_map(|(matching, _)| &matching.pairs)
+        self.roots.iter().flat_map(|(_, matching, _)| &matching.pairs)
     }
 
     /// The pairs of one root.
     pub fn pairs_of(&self, root: Value) -> &[Pair] {
-        self.roots.get(&root).map_or(&[], |(matching, _)| &matching.pairs)
+        self.entry(root).map_or(&[], |(_, matching, _)| &matching.pairs)
     }
 
     /// The events that are in no pair.
     pub fn unmatched(&self) -> impl Iterator<Item = &Event> {
-        self.roots.values().flat_map(|(matching, _)| &matching.unmatched)
+        self.roots.iter().flat_map(|(_, matching, _)| &matching.unmatched)
     }
 
     /// The first release or consuming use in a range that no gain accounts for.
@@ -128,7 +131,7 @@ impl<'r, 'a> Round<'r, 'a> {
 
     /// Whether other pairs of `owner` keep it alive for as long as a pair lasts.
     pub fn is_held(&self, owner: Value, pair: &Pair) -> bool {
-        let Some((matching, holding)) = self.roots.get(&owner) else { return false };
+        let Some((_, matching, holding)) = self.entry(owner) else { return false };
         let intact = || Held::by(matching.pairs.iter().filter(|pair| !self.may_be_spent(pair)));
         holding.by_any_pair.get_or_init(|| Held::by(matching.pairs.iter())).surrounds(pair)
             // On a path that never returns, the owner may be given up under another name with nothing to show for it.

@@ -14,7 +14,8 @@ pub type Moment = u32;
 pub struct Timeline {
     pub loops: Rc<Loops>,
     insts: Vec<Option<InstId>>,
-    moments: Table<InstId, Option<Moment>>,
+    /// 0, which is the top of the first block, for an unreachable instruction.
+    moments: Table<InstId, Moment>,
     spans: Table<Block, Range<Moment>>,
 }
 
@@ -22,13 +23,13 @@ impl Timeline {
     pub fn new(function: &Function, facts: &Facts) -> Self {
         let loops = facts.get::<Loops>(function);
         let mut insts = Vec::with_capacity(function.inst_capacity() + function.block_capacity());
-        let mut moments = Table::filled(None, function.inst_capacity());
+        let mut moments = Table::filled(0, function.inst_capacity());
         let mut spans = Table::filled(0..0, function.block_capacity());
         for &block in loops.order() {
             let start = insts.len() as Moment;
             insts.push(None);
             for inst in function.block_insts(block) {
-                moments[inst] = Some(insts.len() as Moment);
+                moments[inst] = insts.len() as Moment;
                 insts.push(Some(inst));
             }
             spans[block] = start..insts.len() as Moment;
@@ -47,7 +48,7 @@ impl Timeline {
 
     /// `None` for an unreachable instruction.
     pub fn moment(&self, inst: InstId) -> Option<Moment> {
-        self.moments[inst]
+        Some(self.moments[inst]).filter(|&moment| moment > 0)
     }
 
     pub fn insts(&self) -> impl Iterator<Item = (Moment, InstId)> {
