@@ -3,7 +3,7 @@
 use crate::ir::types::{FunctionType, Representation, Type};
 use crate::ir::{Form, Opcode, Value};
 use crate::transform::Builder;
-use crate::typing::FunctionTypes;
+use crate::typing::{FunctionTypes, Layout};
 
 /// A change to the reference counts in a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,12 @@ impl Count {
 
     /// The instruction that makes the change to a whole value; `None` if there is nothing to count.
     pub fn form(self, types: FunctionTypes, ty: Option<Type>) -> Option<Form> {
-        let (retain, release) = match ty.map(|ty| (ty.object(), types.layout(ty))) {
+        self.form_for(ty.map(|ty| (ty.object(), types.layout(ty))))
+    }
+
+    /// As [`form`](Self::form), given the type of an object with its layout.
+    pub fn form_for(self, known: Option<(Type, Layout)>) -> Option<Form> {
+        let (retain, release) = match known {
             Some((_, layout)) if layout.is_trivial() => return None,
             Some((ty, _)) if ty.as_function().is_some_and(borrows_its_context) => return None,
             Some((ty, _)) if ty.under("@sil_unowned").is_some() => {

@@ -11,6 +11,8 @@
 
 mod size;
 
+use smallvec::SmallVec;
+
 use self::size::{Sizes, separable_fields};
 use super::counting::Count;
 use crate::analysis::alias::Storage;
@@ -18,7 +20,7 @@ use crate::ir::types::Type;
 use crate::ir::{Form, Function, Inst, InstId, LoadQualifier, Opcode, Stage, StoreQualifier, Value};
 use crate::pipeline::{FunctionContext, Remark};
 use crate::transform::Builder;
-use crate::typing::{Field, FunctionTypes};
+use crate::typing::{Field, FunctionTypes, Layout};
 
 /// A type with more scalars is not split, as the code would grow more than it gains.
 const MAX_SCALARS: u32 = 6;
@@ -69,6 +71,7 @@ enum Reason {
 #[derive(Clone, Copy)]
 struct Subject {
     ty: Type,
+    layout: Layout,
     is_trivial: bool,
     splits: bool,
     /// How many parts it is split into, at all levels.
@@ -88,7 +91,7 @@ impl Lowering<'_> {
         // Growing step by step would copy a large expansion several times.
         function.reserve(subject.parts.saturating_sub(MAX_SCALARS) as usize);
         let (form, operand) = (function.form(inst), function.operands(inst)[0]);
-        let layout = self.types.layout(subject.ty);
+        let layout = subject.layout;
         match function.view(inst) {
             Inst::CopyAddr { is_take: false, .. } if layout.is_noncopyable() => {
                 return Err(Reason::Stated("its type is noncopyable"));
@@ -106,11 +109,11 @@ impl Lowering<'_> {
             _ => {
                 let count = if form.opcode() == Opcode::RetainValue { Count::RETAIN } else { Count::RELEASE }
                     .like(form);
-                let has_fields = separable_fields(self.types, subject.ty).is_some();
+                let has_fields = separable_fields(self.types, subject.ty, layout).is_some();
                 if has_fields && !subject.splits {
                     return Err(Reason::Stated("its type is too large or resilient"));
                 }
-                if !has_fields && count.form(self.types, Some(subject.ty)) == Some(form) {
+                if !has_fields && count.form_for(Some((subject.ty, layout))) == Some(form) {
                     return Ok(false);
                 }
                 self.count(&mut Builder::before(function, inst), subject, operand, count);
@@ -131,7 +134,7 @@ impl Lowering<'_> {
         };
         // With ownership, nothing pairs up the parts, so splitting is only noise.
         let may_split = (self.expands_all || !function.has_ownership())
-            && separable_fields(self.types, ty).is_some()
+            && separable_fields(self.types, ty, layout).is_some()
             && self.types.as_inlinable().layout(ty).is_loadable();
         let size = may_split.then(|| self.sizes.of(self.types, ty));
         if layout.leaves.is_some_and(|leaves| leaves > MAX_LEAVES)
@@ -141,7 +144,7 @@ impl Lowering<'_> {
         }
         let splits = size.is_some_and(|size| self.expands_all || size.scalars <= MAX_SCALARS);
         let parts = size.filter(|_| splits).map_or(0, |size| size.parts);
-        Ok(Subject { ty, is_trivial, splits, parts })
+        Ok(Subject { ty, layout, is_trivial, splits, parts })
     }
 
     /// Loads a value that the caller then owns.
@@ -191,21 +194,31 @@ impl Lowering<'_> {
 
     /// Retains or releases a value's leaves, in the order of their declarations.
     fn count(&self, builder: &mut Builder, subject: Subject, value: Value, count: Count) {
-        let mut pending: Vec<(Value, Option<Field>)> = vec![(value, None)];
-        while let Some((whole, field)) = pending.pop() {
-            let ty = field.map_or(subject.ty, |field| field.ty);
-            // As in Swift, a copy names every part, and a destroy only those that it releases.
-            if !count.is_retain && self.types.layout(ty).is_trivial() {
-                continue;
+        // Each aggregate on the way down, with the fields that are still to come.
+        let mut path = SmallVec::<(Value, std::slice::Iter<Field>), 4>::new();
+        let mut next = Some((value, subject.ty, subject.layout));
+        loop {
+            if let Some((part, ty, layout)) = next.take() {
+                match subject.splits.then(|| separable_fields(self.types, ty, layout)).flatten() {
+                    Some(fields) => path.push((part, fields.iter())),
+                    None => {
+                        _ = count
+                            .form_for(Some((ty.object(), layout)))
+                            .map(|form| builder.emit(form, &[part]))
+                    }
+                }
             }
-            let part = field.map_or(whole, |field| {
-                let part = builder.field(whole, &field);
-                self.types.note_projection(builder.function, part, ty);
-                part
-            });
-            match subject.splits.then(|| separable_fields(self.types, ty)).flatten() {
-                Some(fields) => pending.extend(fields.iter().rev().map(|&field| (part, Some(field)))),
-                None => count.emit(builder, self.types, part, Some(ty)),
+            let Some((whole, fields)) = path.last_mut() else { return };
+            let Some(field) = fields.next() else {
+                path.pop();
+                continue;
+            };
+            let layout = self.types.layout(field.ty);
+            // As in Swift, a copy names every part, and a destroy only those that it releases.
+            if count.is_retain || !layout.is_trivial() {
+                let part = builder.field(*whole, field);
+                self.types.note_projection(builder.function, part, field.ty);
+                next = Some((part, field.ty, layout));
             }
         }
     }
@@ -214,7 +227,8 @@ impl Lowering<'_> {
     fn consume(&self, builder: &mut Builder, subject: Subject, value: Value) {
         let mut pending = vec![(value, subject.ty)];
         while let Some((part, ty)) = pending.pop() {
-            if let Some(fields) = subject.splits.then(|| separable_fields(self.types, ty)).flatten() {
+            let layout = self.types.layout(ty);
+            if let Some(fields) = subject.splits.then(|| separable_fields(self.types, ty, layout)).flatten() {
                 let opcode = if ty.as_tuple().is_some() {
                     Opcode::DestructureTuple
                 } else {
@@ -223,7 +237,7 @@ impl Lowering<'_> {
                 let split = builder.insert(Form::unary(opcode), &[part], &[], fields.len());
                 let parts = builder.function.results(split).iter().zip(fields.iter());
                 pending.extend(parts.rev().map(|(&part, field)| (part, field.ty)));
-            } else if !self.types.layout(ty).is_trivial() {
+            } else if !layout.is_trivial() {
                 builder.unary(Opcode::DestroyValue, part);
             }
         }
