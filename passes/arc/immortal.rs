@@ -55,7 +55,7 @@ fn returns_immortal(function: &Function, facts: &Facts, makers: &FxHashSet<Symbo
         && !function.header().is_replaceable()
         // The library that a program runs with may be newer than the body that it was compiled against.
         && !function.header().linkage.is_some_and(|linkage| linkage.ends_with("external"))
-        && !function.has_unknown_terminator()
+        && function.has_known_control_flow()
 }
 
 fn remove_operations(function: &mut Function, cx: &mut FunctionContext, makers: &FxHashSet<Symbol>) {

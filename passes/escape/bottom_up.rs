@@ -42,7 +42,7 @@ pub(super) fn summarize<I: Inference>(module: &mut Module, facts: &mut ModuleFac
         function.is_definition()
             && !function.header().is_replaceable()
             && I::applies_to(function)
-            && !function.has_unknown_terminator()
+            && function.has_known_control_flow()
     });
     if I::GIVES_SIDE_EFFECTS {
         graph.levels().iter().flatten().for_each(|&id| facts.summaries.mark_inferred(id));

@@ -9,8 +9,8 @@ use crate::ir::{ApplySite, Function, Header, Inst, InstId, Opcode, Value};
 pub(super) fn is_removable(function: &Function, facts: &Facts, inst: InstId) -> bool {
     use Opcode::*;
     let form = function.form(inst);
-    match form.opcode() {
-        _ if function.results(inst).is_empty() => false,
+    match function.opcode(inst) {
+        _ if function.result_count(inst) == 0 => false,
         // These tie a lifetime to a variable, or ask a later pass for a check.
         BeginBorrow | MoveValue => form.attributes().next().is_none(),
         MarkUninitialized | MarkUnresolvedNonCopyableValue | MarkUnresolvedReferenceBinding => false,

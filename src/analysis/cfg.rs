@@ -4,7 +4,7 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Analysis, Facts};
-use crate::ir::{Block, Function, Table};
+use crate::ir::{Block, Function, Opcode, Table};
 
 /// The rank of a block that no path reaches.
 const UNRANKED: u32 = u32::MAX;
@@ -15,6 +15,7 @@ pub struct Cfg {
     graph: DiGraph<(), ()>,
     reverse_postorder: Vec<Block>,
     rank: Table<Block, u32>,
+    exits: Vec<Block>,
 }
 
 impl Cfg {
@@ -26,8 +27,13 @@ impl Cfg {
             graph.add_node(());
         }
         // Fetched in one sweep, since the walks below would wait for memory at each block of a large function.
-        let successors: Vec<&[Block]> =
-            (0..count).map(|index| function.successors(Block::new(index))).collect();
+        let (mut successors, mut exits) = (Vec::with_capacity(count), Vec::new());
+        for block in (0..count).map(Block::new) {
+            successors.push(function.successors(block));
+            if function.is_exit(block) {
+                exits.push(block);
+            }
+        }
         // petgraph lists a node's edges newest first.
         for block in function.blocks_reversed() {
             for &successor in successors[block.index()].iter().rev() {
@@ -40,7 +46,7 @@ impl Cfg {
         for (index, &block) in reverse_postorder.iter().enumerate() {
             rank[block] = index as u32;
         }
-        Self { graph, reverse_postorder, rank }
+        Self { graph, reverse_postorder, rank, exits }
     }
 
     /// The graph, for petgraph's algorithms. Erased blocks are nodes with no edges.
@@ -66,6 +72,16 @@ impl Cfg {
     /// The blocks that branch to a block, reachable or not, in the order of the text and once for each edge.
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
         self.graph.neighbors_directed(Self::node(block), Incoming).map(Self::block)
+    }
+
+    /// The blocks that leave the function, reachable or not.
+    pub(super) fn exits(&self) -> &[Block] {
+        &self.exits
+    }
+
+    /// Whether several edges leave a block.
+    pub(crate) fn is_fork(&self, block: Block) -> bool {
+        self.successors(block).nth(1).is_some()
     }
 
     /// The source of the only edge into a block.
@@ -117,6 +133,14 @@ fn postorder(function: &Function, targets: &[&[Block]]) -> Vec<Block> {
         }
     }
     order
+}
+
+impl Function {
+    /// Whether every edge is known. The reader lets a block end only in a terminator or an unknown instruction,
+    /// so as a rule this takes no look at the blocks.
+    pub(crate) fn has_known_control_flow(&self) -> bool {
+        !self.may_hold(&[Opcode::Unknown]) || !self.has_unknown_terminator()
+    }
 }
 
 impl Analysis for Cfg {

@@ -21,11 +21,11 @@ impl Analysis for DeadEnds {
 
     fn compute(function: &Function, facts: &Facts) -> Self {
         let cfg = facts.get::<Cfg>(function);
-        let mut pending: Vec<Block> = function.blocks().filter(|&block| function.is_exit(block)).collect();
+        let mut pending = cfg.exits().to_vec();
         let mut reaches_exit = Table::filled(false, function.block_capacity());
         while let Some(block) = pending.pop() {
             if !std::mem::replace(&mut reaches_exit[block], true) {
-                pending.extend(cfg.predecessors(block));
+                cfg.predecessors(block).for_each(|source| pending.push(source));
             }
         }
         Self { reaches_exit }

@@ -32,7 +32,8 @@ impl DominatorTree {
     pub fn new(cfg: &Cfg, roots: &[Block], direction: Direction) -> Self {
         let mut search = Search::new(cfg, roots, direction);
         search.find_dominators(cfg, direction);
-        let Search { vertices, .. } = { search };
+        drop(search.numbers);
+        let vertices = search.vertices;
 
         // A dominator has a smaller number than its children. For now, `start` counts from the parent's end.
         let mut nodes = Table::filled(TreeNode::default(), cfg.graph().node_count());
@@ -273,8 +274,9 @@ impl Analysis for PostDominators {
     const READS_ONLY_CFG: bool = true;
 
     fn compute(function: &Function, facts: &Facts) -> Self {
+        let cfg = facts.get::<Cfg>(function);
         let exits: Vec<Block> =
-            function.blocks().filter(|&block| function.successors(block).is_empty()).collect();
-        Self(DominatorTree::new(&facts.get(function), &exits, Direction::Incoming))
+            function.blocks().filter(|&block| cfg.successors(block).next().is_none()).collect();
+        Self(DominatorTree::new(&cfg, &exits, Direction::Incoming))
     }
 }

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::liveness::Chains;
 use super::{Cfg, DeadEnds, Dominators, Summaries};
 use crate::ir::types::Type;
-use crate::ir::{Function, Module, Revision, Stage, TypeDependencies, Value};
+use crate::ir::{Block, Function, Module, Revision, Stage, TypeDependencies, Value};
 use crate::typing::{FunctionTypes, ModuleTypes, TypeOptions};
 
 /// With fewer blocks, computing an analysis again costs less than the memory to keep it between passes.
@@ -83,8 +83,7 @@ thread_local! {
 }
 
 fn is_straight_code(function: &Function) -> bool {
-    function.block_capacity() == 1
-        && function.entry().is_some_and(|only| function.is_exit(only) && function.successors(only).is_empty())
+    function.block_capacity() == 1 && function.edge_capacity() == 0 && function.is_exit(Block::new(0))
 }
 
 impl Facts<'_> {
@@ -98,6 +97,11 @@ impl Facts<'_> {
         } else {
             get(&self.cache, function.revision())
         }
+    }
+
+    /// Frees an analysis that no later pass is likely to need.
+    pub(crate) fn forget<A: Analysis>(&self) {
+        self.cache.forget::<A>();
     }
 
     /// Leaves a large function the analyses that the next phase is likely to need.

@@ -140,7 +140,7 @@ impl ModuleContext<'_> {
         let chosen = definitions(module.functions_mut()).filter(|(id, function)| is_chosen(*id, function));
         let runs = chosen.fold(start, |mut run, (id, function)| {
             function.fetch();
-            if !function.has_unknown_terminator() {
+            if function.has_known_control_flow() {
                 let ((results, report), facts) = (&mut *run, &module_facts.resume(function));
                 let cx = &mut FunctionContext { facts, options, report };
                 results.push(fault::working_on(function, |function| step(id, function, cx)));

@@ -119,7 +119,7 @@ impl<'a> Worker<'a> {
     fn run_batch(&mut self) -> Result<(), PipelineError> {
         self.batch_size = 0;
         let mut batch = Vec::with_capacity(self.batch.len());
-        for function in self.batch.drain(..).filter(|function| !function.has_unknown_terminator()) {
+        for function in self.batch.drain(..).filter(|function| function.has_known_control_flow()) {
             batch.push((self.facts.resume(function), function));
         }
         let mut outcome = Ok(());

@@ -100,7 +100,6 @@ impl Walk<'_> {
             self.simplified += 1;
             return;
         }
-
         let (earlier, slot) = self.available.find(function, facts, inst, matching);
         let is_usable = |&earlier: &InstId| {
             candidates::sees_same_memory(function, facts, earlier, inst)

@@ -95,6 +95,9 @@ pub(super) fn strongest_kind(
     ownership: &Ownership,
     inst: InstId,
 ) -> Option<OwnershipKind> {
+    if !function.has_ownership() {
+        return Some(OwnershipKind::None);
+    }
     let mut results = function.results(inst).iter();
     results.try_fold(OwnershipKind::None, |kind, &result| kind.merge(ownership.kind(function, result)?))
 }

@@ -64,7 +64,7 @@ fn is_needless_step(function: &Function, ownership: &Ownership, inst: InstId) ->
 }
 
 fn is_unused(function: &Function, facts: &Facts, ownership: &Ownership, inst: InstId) -> bool {
-    !function.results(inst).is_empty()
+    function.result_count(inst) > 0
         && !function.results(inst).iter().any(|&result| function.is_used(result))
         && is_removable(function, facts, inst)
         && function.opcode(inst) != Opcode::Borrowed

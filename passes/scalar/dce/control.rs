@@ -30,7 +30,7 @@ impl ControlDependence {
         for &target in order {
             let first = sources.len();
             first_edges.push(first as u32);
-            for source in cfg.predecessors(target).filter(|&source| cfg.successors(source).nth(1).is_some()) {
+            for source in cfg.predecessors(target).filter(|&source| cfg.is_fork(source)) {
                 sources.push(source);
                 least_depth_below[target] = least_depth_below[target].min(tree.depth(source) as u32);
             }

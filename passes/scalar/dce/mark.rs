@@ -127,14 +127,13 @@ impl Marker<'_> {
     /// Marks the branches that live blocks depend on, and those that may keep the function from ending.
     fn mark_branches(&mut self, report: &mut Report) {
         let (function, facts) = (self.function, self.facts);
-        let is_open = |block| {
-            function.successors(block).len() > 1
-                && function.terminator(block).is_some_and(|end| !self.live.insts[end])
-        };
+        let cfg = facts.get::<Cfg>(function);
+        let is_open =
+            |block| cfg.is_fork(block) && function.terminator(block).is_some_and(|end| !self.live.insts[end]);
         if !function.blocks().any(is_open) {
             return;
         }
-        let (cfg, tree) = (facts.get::<Cfg>(function), facts.get::<PostDominators>(function));
+        let tree = facts.get::<PostDominators>(function);
         self.control = Some(ControlDependence::new(&cfg, tree.clone()));
         self.pending.extend(function.blocks().filter(|&block| self.live.blocks[block]).map(Work::Block));
         if tree.preorder().len() < cfg.reverse_postorder().len() {
@@ -146,11 +145,10 @@ impl Marker<'_> {
         }
         self.propagate();
         for block in function.blocks() {
-            let may_spin = |&target: &Block| {
-                cfg.rank(target) <= cfg.rank(block) && !is_counted(function, facts, block, target)
-            };
+            let may_spin =
+                |target| cfg.rank(target) <= cfg.rank(block) && !is_counted(function, facts, block, target);
             let Some(end) = function.terminator(block).filter(|&end| !self.live.insts[end]) else { continue };
-            if function.successors(block).iter().any(may_spin) {
+            if cfg.successors(block).any(may_spin) {
                 self.mark_inst(end);
                 if report.wants_remarks() && self.is_idle_loop(block) {
                     report.remark(|| Remark::new(function, end, "unused loop stays: it may never end"));

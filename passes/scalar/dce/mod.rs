@@ -21,8 +21,8 @@ mod owned;
 mod roles;
 mod sweep;
 
-use crate::analysis::Cfg;
 use crate::analysis::ownership::Ownership;
+use crate::analysis::{Cfg, PostDominators};
 use crate::ir::Function;
 use crate::pipeline::FunctionContext;
 use crate::transform::remove_unreachable_blocks;
@@ -42,6 +42,7 @@ pub(super) fn run(function: &mut Function, cx: &mut FunctionContext) {
     let live = mark::find_live(function, facts, &ownership, cx.report);
     let cfg_revision = function.revision().cfg;
     sweep::remove_dead(function, facts, &ownership, &live, cx.report);
+    facts.forget::<PostDominators>();
     if function.revision().cfg != cfg_revision {
         blocks_removed += remove_unreachable_blocks(function, &facts.get::<Cfg>(function));
     }

@@ -3,7 +3,7 @@
 use super::super::purity::{is_removable, literal};
 use super::loops::{checked_counter_step, sources};
 use crate::analysis::Facts;
-use crate::ir::{Function, Inst, InstId, Opcode, StoreQualifier, Value};
+use crate::ir::{Function, InstId, Opcode, StoreQualifier, Value};
 
 /// When an instruction has to stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,9 +18,9 @@ pub(super) enum Role {
 
 pub(super) fn role(function: &Function, facts: &Facts, inst: InstId) -> Role {
     use Opcode::*;
-    let operand = function.operands(inst).first().copied();
+    let operand = || function.operands(inst).first().copied();
     let follows_if = |condition: &dyn Fn(Value) -> bool| {
-        operand
+        operand()
             .filter(|&value| !function.is_undef(value) && condition(value))
             .map_or(Role::Effect, Role::Follows)
     };
@@ -33,13 +33,19 @@ pub(super) fn role(function: &Function, facts: &Facts, inst: InstId) -> Role {
         DeallocStack => follows_if(&is_slot),
         AllocStack | LoadBorrow => Role::Optional,
         BeginAccess if !function.form(inst).has_attribute("deinit") => Role::Optional,
-        Store => match function.view(inst) {
-            Inst::Store {
-                dest, qualifier: StoreQualifier::Unqualified | StoreQualifier::Trivial, ..
-            } if is_slot(dest) => Role::Follows(dest),
+        Store => match *function.operands(inst) {
+            [_, dest]
+                if is_slot(dest)
+                    && matches!(
+                        StoreQualifier::of(function.form(inst)),
+                        StoreQualifier::Unqualified | StoreQualifier::Trivial
+                    ) =>
+            {
+                Role::Follows(dest)
+            }
             _ => Role::Effect,
         },
-        CondFail if operand.and_then(|condition| literal(function, condition)) == Some(0) => Role::Optional,
+        CondFail if operand().and_then(|condition| literal(function, condition)) == Some(0) => Role::Optional,
         CondFail => checked_counter_step(function, facts, inst).map_or(Role::Effect, Role::Follows),
         _ if is_removable(function, facts, inst) => Role::Optional,
         _ => Role::Effect,

@@ -81,7 +81,7 @@ impl Callees {
             let Some(value) = parameter.value(function) else { continue };
             let facts = facts.of(function);
             let uses = Uses::of(function, &facts, value, handoff.holder);
-            if function.has_unknown_terminator() {
+            if !function.has_known_control_flow() {
                 callees.refusals.insert(parameter.function, Refusal::UnknownControlFlow);
             } else if uses.escape.is_none() && !keeps_convention(function, &facts, &uses, handoff.is_owned) {
                 callees.refusals.insert(parameter.function, Refusal::Unbalanced);

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Analysis, DeadEnds, Dominators, Facts};
+use crate::analysis::{Analysis, Cfg, DeadEnds, Dominators, Facts};
 use crate::ir::{Block, Function, Table};
 
 /// The chains of a function.
@@ -31,10 +31,11 @@ struct Outflow {
 }
 
 impl Outflow {
-    fn of_all(function: &Function, dominators: &Dominators) -> Table<Block, Self> {
-        let mut flows = Table::filled(Self::default(), function.block_capacity());
+    fn of_all(cfg: &Cfg, dominators: &Dominators) -> Table<Block, Self> {
+        let mut flows = Table::filled(Self::default(), cfg.graph().node_count());
+        cfg.exits().iter().for_each(|&exit| flows[exit].count = 1);
         for &block in dominators.preorder().iter().rev() {
-            for &target in function.successors(block) {
+            for target in cfg.successors(block) {
                 let turn = dominators.parent(target).filter(|_| !dominators.dominates(target, block));
                 let turn = turn.unwrap_or(target);
                 // A return turns above the entry block, at 0.
@@ -42,7 +43,6 @@ impl Outflow {
                 flows[block].add(Self { count: 1, depths: depth });
                 flows[turn].add(Self { count: -1, depths: -depth });
             }
-            flows[block].count += i64::from(function.is_exit(block));
             if let Some(parent) = dominators.parent(block) {
                 let own = flows[block];
                 flows[parent].add(own);
@@ -62,7 +62,7 @@ impl Analysis for Chains {
 
     fn compute(function: &Function, facts: &Facts) -> Self {
         let (dominators, dead_ends) = (facts.get::<Dominators>(function), facts.get::<DeadEnds>(function));
-        let flows = Outflow::of_all(function, &dominators);
+        let flows = Outflow::of_all(&facts.get(function), &dominators);
         let mut sequels = Table::filled(None, function.block_capacity());
         let (mut firsts, mut latest) = (Vec::new(), FxHashMap::default());
         for &block in dominators.preorder() {

@@ -5,6 +5,7 @@
 mod regions;
 
 use std::cell::OnceCell;
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 pub use regions::{Region, RegionKind, RegionTree};
@@ -14,12 +15,17 @@ use crate::ir::{Block, Function, Table};
 
 /// A loop of a [`Loops`] forest. Outer loops are numbered before the loops that they hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Loop(u32);
+pub struct Loop(NonZeroU32);
 
 impl Loop {
+    // Stored plus one, so that an `Option` of it takes no more room.
+    fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
     /// The position in [`Loops::all`].
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -45,7 +51,7 @@ pub struct Loops {
 impl Loops {
     /// The loops, each directly followed by those that it holds.
     pub fn all(&self) -> impl DoubleEndedIterator<Item = Loop> + ExactSizeIterator + use<> {
-        (0..self.loops.len() as u32).map(Loop)
+        (0..self.loops.len()).map(Loop::new)
     }
 
     /// The reachable blocks in a reverse postorder that keeps the blocks of each loop together.
@@ -134,7 +140,7 @@ impl Loops {
             let place = loops.order.len();
             if nest.is_header[block] {
                 loops.loops.push(LoopData { parent: holder, span: place..place });
-                holder = Some(Loop(loops.loops.len() as u32 - 1));
+                holder = Some(Loop::new(loops.loops.len() - 1));
                 pending.extend(first_member[block].map(|member| (member, holder)));
             }
             if let Some(holder) = holder {

@@ -15,20 +15,12 @@ use crate::transform::Builder;
 /// Whether the repaired function is sure to be printable. A delayed deallocation may land above its
 /// allocation in the text, and there its operand needs a type.
 pub fn can_repair_stack_nesting(function: &Function, facts: &Facts) -> bool {
-    let mut allocations =
-        function.unordered_insts_where(may_touch_stack).filter_map(|it| stack_allocation(function, it));
-    if function.block_capacity() == 1 || allocations.all(|value| function.written_type(value).is_some()) {
+    if function.block_capacity() == 1 || is_laid_out_downwards(function, &facts.get(function)) {
         return true;
     }
-    let cfg = facts.get::<Cfg>(function);
-    let mut is_above = Table::filled(false, function.block_capacity());
-    let follows_a_predecessor = |block| {
-        let follows = cfg.predecessors(block).any(|other| is_above[other]);
-        is_above[block] = cfg.is_reachable(block);
-        follows || cfg.rank(block).is_none_or(|rank| rank == 0)
-    };
-    // Then a path that only goes down the text reaches each block, so its dominators are above it.
-    if function.blocks().all(follows_a_predecessor) {
+    let mut allocations =
+        function.unordered_insts_where(may_touch_stack).filter_map(|it| stack_allocation(function, it));
+    if allocations.all(|value| function.written_type(value).is_some()) {
         return true;
     }
     let dominators = facts.get::<Dominators>(function);
@@ -41,6 +33,16 @@ pub fn can_repair_stack_nesting(function: &Function, facts: &Facts) -> bool {
                 || facts.value_type(function, value).is_some()
                 || dominators.subtree(block).iter().all(|&below| places[below] >= places[block])
         })
+    })
+}
+
+/// Whether a path that only goes down the text reaches each block, so that its dominators are above it.
+fn is_laid_out_downwards(function: &Function, cfg: &Cfg) -> bool {
+    let mut is_above = Table::filled(false, function.block_capacity());
+    function.blocks().all(|block| {
+        let follows = cfg.predecessors(block).any(|other| is_above[other]);
+        is_above[block] = cfg.is_reachable(block);
+        follows || cfg.rank(block).is_none_or(|rank| rank == 0)
     })
 }
 
@@ -91,7 +93,9 @@ struct Simulation {
 impl Simulation {
     /// Goes back to the point at which the path had `waiting_count` early deallocations.
     fn rewind(&mut self, waiting_count: usize) {
-        for value in self.waiting.drain(waiting_count..) {
+        while self.waiting.len() > waiting_count
+            && let Some(value) = self.waiting.pop()
+        {
             if let Some(slot) = self.slots.get_mut(&value) {
                 slot.early_deallocation = None;
             }
