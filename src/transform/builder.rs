@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use crate::ir::{
     Block, Form, FormBuilder, Function, InstId, LoadQualifier, Opcode, Origin, Position, ResultRule,
@@ -124,7 +125,7 @@ thread_local! {
 /// The forms that name each member, which a wide struct needs by the thousand and again and again.
 struct Projections {
     table: TableId,
-    forms: IndexMap<Symbol, Vec<Form>, FxBuildHasher>,
+    forms: IndexMap<Symbol, SmallVec<Form, 2>, FxBuildHasher>,
 }
 
 impl Projections {
@@ -137,11 +138,11 @@ impl Projections {
         };
         let position = decl.position_in(self.table, search).unwrap_or_default();
         let forms = &mut self.forms[position as usize];
-        forms
-            .iter()
-            .copied()
-            .find(|form| form.opcode() == opcode)
-            .unwrap_or_else(|| *forms.push_mut(Form::build(opcode).operand().comma().decl(decl).finish()))
+        forms.iter().copied().find(|form| form.opcode() == opcode).unwrap_or_else(|| {
+            let form = Form::build(opcode).operand().comma().decl(decl).finish();
+            forms.push(form);
+            form
+        })
     }
 }
 

@@ -20,7 +20,7 @@ use crate::ir::types::Type;
 use crate::ir::{Form, Function, Inst, InstId, LoadQualifier, Opcode, Stage, StoreQualifier, Value};
 use crate::pipeline::{FunctionContext, Remark};
 use crate::transform::Builder;
-use crate::typing::{Field, FunctionTypes, Layout};
+use crate::typing::{FunctionTypes, Layout};
 
 /// A type with more scalars is not split, as the code would grow more than it gains.
 const MAX_SCALARS: u32 = 6;
@@ -113,8 +113,11 @@ impl Lowering<'_> {
                 if has_fields && !subject.splits {
                     return Err(Reason::Stated("its type is too large or resilient"));
                 }
-                if !has_fields && count.form_for(Some((subject.ty, layout))) == Some(form) {
-                    return Ok(false);
+                if !has_fields && let Some(plain) = count.form_for(Some((subject.ty, layout))) {
+                    if plain != form {
+                        function.set_form(inst, plain);
+                    }
+                    return Ok(plain != form);
                 }
                 self.count(&mut Builder::before(function, inst), subject, operand, count);
             }
@@ -194,21 +197,19 @@ impl Lowering<'_> {
 
     /// Retains or releases a value's leaves, in the order of their declarations.
     fn count(&self, builder: &mut Builder, subject: Subject, value: Value, count: Count) {
-        // Each aggregate on the way down, with the fields that are still to come.
-        let mut path = SmallVec::<(Value, std::slice::Iter<Field>), 4>::new();
-        let mut next = Some((value, subject.ty, subject.layout));
-        loop {
-            if let Some((part, ty, layout)) = next.take() {
-                match subject.splits.then(|| separable_fields(self.types, ty, layout)).flatten() {
-                    Some(fields) => path.push((part, fields.iter())),
-                    None => {
-                        _ = count
-                            .form_for(Some((ty.object(), layout)))
-                            .map(|form| builder.emit(form, &[part]))
-                    }
-                }
+        // Deals with a leaf, or else gives the fields to go on with.
+        let visit = |builder: &mut Builder, part: Value, ty: Type, layout: Layout| {
+            let fields = subject.splits.then(|| separable_fields(self.types, ty, layout)).flatten();
+            if fields.is_none()
+                && let Some(form) = count.form_for(Some((ty.object(), layout)))
+            {
+                builder.emit(form, &[part]);
             }
-            let Some((whole, fields)) = path.last_mut() else { return };
+            fields.map(|fields| (part, fields.iter()))
+        };
+        let mut path: SmallVec<_, 4> =
+            visit(builder, value, subject.ty, subject.layout).into_iter().collect();
+        while let Some((whole, fields)) = path.last_mut() {
             let Some(field) = fields.next() else {
                 path.pop();
                 continue;
@@ -218,7 +219,9 @@ impl Lowering<'_> {
             if count.is_retain || !layout.is_trivial() {
                 let part = builder.field(*whole, field);
                 self.types.note_projection(builder.function, part, field.ty);
-                next = Some((part, field.ty, layout));
+                if let Some(inner) = visit(builder, part, field.ty, layout) {
+                    path.push(inner);
+                }
             }
         }
     }

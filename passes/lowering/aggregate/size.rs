@@ -27,7 +27,7 @@ impl Size {
     }
 }
 
-/// The fields that a copy or destroy of a type with this layout splits into; `None` if it must be done as a whole.
+/// The fields that a copy or destroy of this type splits into; `None` if it must be done as a whole.
 pub(super) fn separable_fields(types: FunctionTypes<'_>, ty: Type, layout: Layout) -> Option<&[Field]> {
     is_separable(layout).then(|| inline_fields(types, ty, layout))?
 }

@@ -98,8 +98,8 @@ impl<'a> Contents<'a> {
         &rest[..rest.iter().take_while(|access| access.block == block).count()]
     }
 
-    /// The state at the top of each block of `range`, by its position; `None` if one depends on the path. `blocks`
-    /// are those blocks in reverse postorder. One that is given no state starts with nothing.
+    /// The state at the top of each block of `range`, by its position there, unless one depends on the path.
+    /// A missing state is 0. `blocks` are those of the range in reverse postorder.
     pub fn states_on_entry(
         &self,
         range: &LiveRange,
@@ -113,7 +113,7 @@ impl<'a> Contents<'a> {
             let before = on_entry[position].unwrap_or(0);
             let after = before + self.accesses_in(block).iter().map(|access| access.change).sum::<State>();
             let mut live = range
-                .successors(self.function, block)
+                .successors_at(self.function, position)
                 .iter()
                 .filter_map(|&next| range.live_in_position(next));
             live.all(|next| *on_entry[next].get_or_insert(after) == after).then_some(())?;

@@ -119,13 +119,16 @@ impl Counter<'_> {
         changes.sort_unstable_by_key(|&(user, _)| {
             (cfg.rank(function.block_of(user)), function.order_in_block(user))
         });
-        let mut by_user = changes.chunk_by(|first, second| first.0 == second.0).peekable();
+        let mut rest = &changes[..];
 
         let mut counts_on_entry: SmallVec<_, 16> = std::iter::repeat_n(None, blocks.len()).collect();
         let mut final_releases = SmallVec::new();
         for &(position, block) in blocks {
             let (mut count, mut last) = (counts_on_entry[position].unwrap_or(1), None);
-            while let Some(changes) = by_user.next_if(|changes| function.block_of(changes[0].0) == block) {
+            let own;
+            (own, rest) =
+                rest.split_at(rest.iter().take_while(|it| function.block_of(it.0) == block).count());
+            for changes in own.chunk_by(|first, second| first.0 == second.0) {
                 let user = changes[0].0;
                 if !self.is_dropped_in_dead_end(user) {
                     count += changes.iter().map(|&(_, change)| change).sum::<i32>();
@@ -138,21 +141,26 @@ impl Counter<'_> {
             if count == 0 {
                 final_releases.extend(last);
             } else {
-                self.leave_block(block, count, &mut counts_on_entry)?;
+                self.leave_block((position, block), count, &mut counts_on_entry)?;
             }
         }
         Ok(final_releases)
     }
 
     /// Hands the count of a box that is still allocated to the successors of a block.
-    fn leave_block(&self, block: Block, count: i32, on_entry: &mut [Option<i32>]) -> Result<(), Obstacle> {
+    fn leave_block(
+        &self,
+        (position, block): (usize, Block),
+        count: i32,
+        on_entry: &mut [Option<i32>],
+    ) -> Result<(), Obstacle> {
         let function = self.function;
         let end = function.terminator(block).unwrap_or(self.alloc);
-        if !self.range.is_live_out(block) {
+        if !self.range.is_live_out_at(position) {
             let is_harmless = self.regions().may_abandon_after(function, self.home(), block);
             return is_harmless.ok_or(Obstacle::Leaks(end));
         }
-        for &successor in self.range.successors(function, block) {
+        for &successor in self.range.successors_at(function, position) {
             match self.range.live_in_position(successor) {
                 None if !self.regions().may_abandon(self.home(), successor) => {
                     return Err(Obstacle::Leaks(end));

@@ -90,7 +90,7 @@ fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId>
     plan.replaced_functions()
 }
 
-/// Whether all of a function's boxes are promoted whatever other functions do, and no other's depend on its body.
+/// Whether a function hands no box to another, can be handed none, and may promote all of its own.
 fn is_self_contained(function: &Function, boxes: &[Candidate]) -> bool {
     // A box type has braces, and a closure's has parentheses.
     let may_hold_box = |value: Value| {

@@ -7,10 +7,9 @@ use super::callees::Callees;
 use super::lifetime::Slot;
 use super::noncopyable::hoist_checks;
 use super::plan::{Job, PromotedParameter};
-use super::uses::Uses;
+use super::uses::{Holder, Uses};
 use crate::analysis::{Cfg, Facts};
-use crate::ir::{Form, Function, InstId, Opcode, Piece, Token, Value, WrittenType};
-
+use crate::ir::{Form, Function, InstId, Opcode, Piece, Token, Traits, Use, Value, WrittenType};
 use crate::transform::Builder;
 use crate::transform::stack_nesting::{LifetimeEnd, repair_stack_nesting};
 use crate::typing::FunctionTypes;
@@ -69,11 +68,20 @@ pub(super) fn promote_boxes<'c>(
         let (stack, address) = allocate(function, facts.types, candidate, slot);
         let needs_destroying = !facts.types.layout(slot.ty).is_trivial();
         for &release in &slot.final_releases {
-            let is_initialized = function.opcode(release) != Opcode::DeallocBox;
+            let contents =
+                (needs_destroying && function.opcode(release) != Opcode::DeallocBox).then_some(address);
+            if let Some(operand) = released_box(function, &candidate.uses, release) {
+                if let Some(contents) = contents {
+                    Builder::before(function, release).unary(Opcode::DestroyAddr, contents);
+                }
+                function.set_form(release, Form::unary(Opcode::DeallocStack));
+                function.set_operand(operand, stack);
+                continue;
+            }
             for end in LifetimeEnd::following(function, release) {
                 let mut builder = end.builder(function, &cfg);
-                if needs_destroying && is_initialized {
-                    builder.unary(Opcode::DestroyAddr, address);
+                if let Some(contents) = contents {
+                    builder.unary(Opcode::DestroyAddr, contents);
                 }
                 builder.unary(Opcode::DeallocStack, stack);
             }
@@ -86,6 +94,15 @@ pub(super) fn promote_boxes<'c>(
         hoist_checks(function, address, "consumable_and_assignable");
     }
     Tally { promoted, delayed: repair_stack_nesting(function, facts) }
+}
+
+/// The operand of an instruction that only releases the box, and so can become its `dealloc_stack`.
+fn released_box(function: &Function, uses: &Uses, release: InstId) -> Option<Use> {
+    use Opcode::{DeallocBox, DestroyValue, ReleaseValue, StrongRelease};
+    let is_plain =
+        matches!(function.opcode(release), DestroyValue | StrongRelease | ReleaseValue | DeallocBox);
+    let operand = function.operand_uses(release).next();
+    operand.filter(|&operand| is_plain && uses.holder(function, operand) == Some(Holder::Box))
 }
 
 /// Inserts the `alloc_stack`. Returns it, and the address that stands for the box's field.
@@ -149,16 +166,22 @@ fn is_plain_debug_value(form: Form) -> bool {
 fn replace_box(function: &mut Function, uses: &Uses, address: Value) {
     for &operand in &uses.of_box {
         let user = function.user(operand);
-        let takes_address = function.apply_site(user).is_some()
-            || matches!(function.opcode(user), Opcode::FixLifetime | Opcode::MarkDependence);
-        if takes_address {
-            function.set_operand(operand, address);
-            continue;
+        match function.opcode(user) {
+            // It was a release, and now frees the slot.
+            Opcode::DeallocStack => {}
+            opcode
+                if opcode.has(Traits::APPLY)
+                    || matches!(opcode, Opcode::FixLifetime | Opcode::MarkDependence) =>
+            {
+                function.set_operand(operand, address);
+            }
+            opcode => {
+                if let (Opcode::ProjectBox, Some(field)) = (opcode, function.result(user)) {
+                    function.replace_uses(field, address);
+                }
+                function.erase(user);
+            }
         }
-        if let (Opcode::ProjectBox, Some(field)) = (function.opcode(user), function.result(user)) {
-            function.replace_uses(field, address);
-        }
-        function.erase(user);
     }
 }
 

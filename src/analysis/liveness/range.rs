@@ -146,10 +146,16 @@ impl LiveRange {
         }
     }
 
-    /// The successors of a block, or the end of the stretch that is left out after it.
-    pub(crate) fn successors<'a>(&'a self, function: &'a Function, block: Block) -> &'a [Block] {
-        let shortcut = self.blocks.get(block).and_then(|liveness| liveness.shortcut.as_ref());
-        shortcut.map_or_else(|| function.successors(block), std::slice::from_ref)
+    /// The successors of the block at a position in [`blocks`](Self::blocks), or the end of the stretch that is
+    /// left out after it.
+    pub(crate) fn successors_at<'a>(&'a self, function: &'a Function, position: usize) -> &'a [Block] {
+        let (block, liveness) = &self.blocks.entries()[position];
+        liveness.shortcut.as_ref().map_or_else(|| function.successors(*block), std::slice::from_ref)
+    }
+
+    /// As [`is_live_out`](Self::is_live_out), for the block at a position in [`blocks`](Self::blocks).
+    pub(crate) fn is_live_out_at(&self, position: usize) -> bool {
+        self.blocks.entries()[position].1.is_live_out
     }
 
     /// The blocks that the range touches, starting with that of the definition.

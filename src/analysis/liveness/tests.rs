@@ -79,8 +79,11 @@ proptest! {
         for block in abridged.blocks().chain([kept]) {
             let state = |range: &LiveRange| (range.is_live_in(block), range.is_live_out(block));
             prop_assert_eq!(state(&abridged), state(&whole));
-            let mut next = abridged.successors(function, block).iter();
-            prop_assert!(!state(&whole).1 || next.all(|&it| abridged.is_live_in(it) == whole.is_live_in(it)));
+            if state(&whole).1 {
+                let position = abridged.blocks().position(|other| other == block).unwrap();
+                let mut next = abridged.successors_at(function, position).iter();
+                prop_assert!(next.all(|&it| abridged.is_live_in(it) == whole.is_live_in(it)));
+            }
         }
     }
 }
