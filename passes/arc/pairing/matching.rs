@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use super::Survey;
@@ -20,6 +20,8 @@ use crate::ir::{Block, Traits};
 /// The steps that every flood may take, whatever is left of the function's budget.
 const FREE_STEPS: usize = 32;
 
+/// Most floods reach no more nodes than this, so their tables never grow.
+const USUAL_NODES: usize = 14;
 /// Over more moments than this, a flood is the second choice.
 const MIN_STRETCH: Moment = 1024;
 
@@ -113,7 +115,7 @@ struct Node {
     summarized: Option<Loop>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 enum Side {
     Top,
     Bottom,
@@ -129,8 +131,9 @@ struct Flood<'r, 'a> {
     steps: usize,
     pair: Pair,
     ends: SmallVec<usize, 4>,
-    segments: FxHashMap<(Block, Side), usize>,
-    pending: Vec<(Node, Side, usize)>,
+    /// The segments at the top and at the bottom of each node.
+    segments: FxHashMap<Block, [Option<u32>; 2]>,
+    pending: SmallVec<(Node, Side, usize), 8>,
 }
 
 impl<'r, 'a> Flood<'r, 'a> {
@@ -141,7 +144,8 @@ impl<'r, 'a> Flood<'r, 'a> {
         may_skip: bool,
         stops_where_empty: bool,
     ) -> Self {
-        let (pair, ends, segments, pending) = Default::default();
+        let (pair, ends, pending) = Default::default();
+        let segments = FxHashMap::with_capacity_and_hasher(USUAL_NODES, FxBuildHasher);
         Self { survey, open, seed, may_skip, stops_where_empty, steps: 0, pair, ends, segments, pending }
     }
 
@@ -228,17 +232,18 @@ impl<'r, 'a> Flood<'r, 'a> {
     fn enter(&mut self, block: Block, side: Side) -> Option<usize> {
         self.step()?;
         let node = self.node_of(block)?;
-        if let Some(&segment) = self.segments.get(&(node.head, side)) {
-            return Some(segment);
+        let known = self.segments.entry(node.head).or_default();
+        if let Some(segment) = known[side as usize] {
+            return Some(segment as usize);
         }
         let timeline = &self.survey.timeline;
         let mut span = node.summarized.map_or(timeline.block_span(block), |it| timeline.loop_span(it));
         let mut events = self.open.within(span.clone()).filter(|_| node.summarized.is_none());
         let nearest = if side == Side::Top { events.next() } else { events.next_back() };
         let mut may_leak = self.survey.dead_ends.contains(node.head);
-        let mut sides: SmallVec<Side, 2> = SmallVec::from([side]);
+        let mut sides: &[Side] = &[side];
         match (nearest.map(|index| self.open.events[index]), side) {
-            (None, _) => sides = SmallVec::from([Side::Top, Side::Bottom]),
+            (None, _) => sides = &[Side::Top, Side::Bottom],
             (Some(loss), Side::Top) if !loss.change.is_gain() => {
                 (span.end, may_leak) = (loss.moment, false);
                 self.pair.losses.push(loss);
@@ -257,8 +262,8 @@ impl<'r, 'a> Flood<'r, 'a> {
             may_leak,
             next: SmallVec::new(),
         });
-        for side in sides {
-            self.segments.insert((node.head, side), segment);
+        for &side in sides {
+            known[side as usize] = Some(segment as u32);
             self.pending.push((node, side, segment));
         }
         Some(segment)

@@ -38,7 +38,8 @@ pub struct Survey<'a> {
     exposure: Exposure<'a>,
     decrements: Sieve,
     uses: Sieve,
-    pool_calls: Sieve,
+    /// `None` if the function names no function that opens or drains a pool.
+    pool_calls: Option<Sieve>,
     empty: Rc<EmptyEnums>,
     switched: FxHashSet<Value>,
     erased: RefCell<FixedBitSet>,
@@ -49,17 +50,19 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub fn new(function: &'a Function, facts: &'a Facts<'a>, reach: Reach) -> Self {
+        use Opcode::{FunctionRef, RetainValue, StrongRetain, UnownedRetain};
         let (identity, timeline) = (RcIdentity::new(function, facts), Timeline::new(function, facts));
         let empty = facts.get::<EmptyEnums>(function);
         let switched =
             function.blocks().filter_map(|block| empty.on_entry(block)).map(|it| identity.root(it)).collect();
         let mut is_retained = Table::filled(false, function.value_capacity());
-        let retains =
-            function.unordered_insts_of([Opcode::StrongRetain, Opcode::RetainValue, Opcode::UnownedRetain]);
-        for &value in
-            retains.filter(|&inst| timeline.moment(inst).is_some()).flat_map(|inst| function.operands(inst))
-        {
-            is_retained[identity.root(value)] = true;
+        let mut names_pool = false;
+        for inst in function.unordered_insts_of([StrongRetain, RetainValue, UnownedRetain, FunctionRef]) {
+            if function.opcode(inst) == FunctionRef {
+                names_pool |= function.form(inst).globals().any(is_autorelease_pool_function);
+            } else if timeline.moment(inst).is_some() {
+                function.operands(inst).iter().for_each(|&value| is_retained[identity.root(value)] = true);
+            }
         }
         Self {
             function,
@@ -72,7 +75,7 @@ impl<'a> Survey<'a> {
             exposure: Exposure::new(function, facts),
             decrements: Sieve::default(),
             uses: Sieve::default(),
-            pool_calls: Sieve::default(),
+            pool_calls: names_pool.then(Sieve::default),
             empty,
             switched,
             erased: FixedBitSet::with_capacity(timeline.len()).into(),
@@ -166,7 +169,8 @@ impl<'a> Survey<'a> {
 
     /// The first call in a range that opens or drains an autorelease pool.
     pub fn first_pool_call(&self, span: Range<Moment>) -> Option<Moment> {
-        self.pool_calls.first(&self.timeline, span, |inst| is_autorelease_pool_call(self.function, inst))
+        let is_pool_call = |inst| callee(self.function, inst).is_some_and(is_autorelease_pool_function);
+        self.pool_calls.as_ref()?.first(&self.timeline, span, is_pool_call)
     }
 
     pub(super) fn stretches(&self) -> &Stretches {
@@ -206,9 +210,8 @@ fn callee(function: &Function, inst: InstId) -> Option<Symbol> {
     called_function(function, function.apply_site(inst)?.callee)
 }
 
-fn is_autorelease_pool_call(function: &Function, inst: InstId) -> bool {
-    callee(function, inst)
-        .is_some_and(|name| matches!(name.as_str(), "objc_autoreleasePoolPush" | "objc_autoreleasePoolPop"))
+fn is_autorelease_pool_function(name: Symbol) -> bool {
+    matches!(name.as_str(), "objc_autoreleasePoolPush" | "objc_autoreleasePoolPop")
 }
 
 /// Whether an instruction reports a fatal error, and is given no object to do so.

@@ -111,7 +111,7 @@ pub fn may_suspend(function: &Function, inst: InstId) -> bool {
 pub fn may_release(function: &Function, facts: &Facts, inst: InstId) -> bool {
     use Opcode::*;
     let form = function.form(inst);
-    match form.opcode() {
+    match function.opcode(inst) {
         Store => StoreQualifier::of(form) == StoreQualifier::Assign,
         CopyAddr | ExplicitCopyAddr => !matches!(function.view(inst), Inst::CopyAddr { is_init: true, .. }),
         TupleAddrConstructor => !form.has_attribute("init"),

@@ -35,10 +35,12 @@ impl<'a> RcIdentity<'a> {
     }
 
     /// The root of a value.
+    #[inline]
     pub fn root(&self, value: Value) -> Value {
-        if let Ok(root) = self.known(value) {
-            return root;
-        }
+        self.known(value).unwrap_or_else(|_| self.find_root(value))
+    }
+
+    fn find_root(&self, value: Value) -> Value {
         // A value that is being resolved is its own root, which ends the cycles of invalid SIL.
         let mut pending: SmallVec<Value, 8> = SmallVec::from([value]);
         while let Some(&next) = pending.last() {
@@ -139,10 +141,15 @@ impl<'a> RcIdentity<'a> {
     /// Every extraction of one field has one root, which is that of the field's value if it is at hand.
     fn resolve_field(&self, inst: InstId, value: Value) -> Result<Value, Needs> {
         let function = self.function;
-        let (aggregate, builder) = match function.view(inst) {
-            Inst::StructExtract { aggregate, .. } => (aggregate, Opcode::Struct),
-            Inst::TupleExtract { aggregate, .. } => (aggregate, Opcode::Tuple),
+        let builder = match function.opcode(inst) {
+            Opcode::StructExtract => Opcode::Struct,
+            Opcode::TupleExtract => Opcode::Tuple,
             _ => return Ok(value),
+        };
+        let (Inst::StructExtract { aggregate, .. } | Inst::TupleExtract { aggregate, .. }) =
+            function.view(inst)
+        else {
+            return Ok(value);
         };
         if is_trivial(function, self.facts, value) || !self.is_copyable(aggregate) {
             return Ok(value);
