@@ -7,11 +7,19 @@ use crate::analysis::behavior::is_on_stack_closure;
 use crate::analysis::calls::{callees, first_argument_index, is_address, pointer_outlets, whole_path};
 use crate::analysis::escape::{Flow, Link, is_transfer};
 use crate::ir::effects::{EffectSet, Path};
-use crate::ir::{ApplySite, Inst, LoadQualifier, Opcode, Use, Value};
+use crate::ir::{ApplySite, Inst, InstId, LoadQualifier, Opcode, Table, Use, Value};
+
+/// Whether each call may hand back a pointer. That takes a look at all its arguments, so it is asked once.
+pub(super) type Outlets = Table<InstId, Option<bool>>;
 
 /// The kinds of effect that can hit an argument without being traced back to it, because it gets
 /// into memory, a closure or an unknown instruction. The search ends once it has found all of `wanted`.
-pub(super) fn untraced_effects(flow: &Flow, argument: Value, wanted: EffectSet) -> EffectSet {
+pub(super) fn untraced_effects(
+    flow: &Flow,
+    outlets: &mut Outlets,
+    argument: Value,
+    wanted: EffectSet,
+) -> EffectSet {
     let (mut pending, mut seen) = (vec![argument], FxHashSet::default());
     let mut found = EffectSet::NONE;
     while found != wanted
@@ -25,7 +33,11 @@ pub(super) fn untraced_effects(flow: &Flow, argument: Value, wanted: EffectSet) 
                 pending.extend(seen.insert(result).then_some(result));
             });
             found |= wanted
-                & if is_linked { EffectSet::ALL.when(is_lost) } else { untraced_by_use(flow, operand) };
+                & if is_linked {
+                    EffectSet::ALL.when(is_lost)
+                } else {
+                    untraced_by_use(flow, outlets, operand)
+                };
         }
     }
     found
@@ -48,7 +60,7 @@ pub(super) fn linked_to_arguments(flow: &Flow) -> FixedBitSet {
 }
 
 /// The effects of every instruction that is let off here must be booked on its operand.
-fn untraced_by_use(flow: &Flow, operand: Use) -> EffectSet {
+fn untraced_by_use(flow: &Flow, outlets: &mut Outlets, operand: Use) -> EffectSet {
     use Opcode::*;
     let function = flow.function;
     let (inst, index, value) =
@@ -60,7 +72,7 @@ fn untraced_by_use(flow: &Flow, operand: Use) -> EffectSet {
     };
     match (function.view(inst), function.opcode(inst)) {
         (Inst::Apply(site), _) => {
-            index.checked_sub(1).map_or(EffectSet::ALL, |at| untraced_by_call(flow, &site, at))
+            index.checked_sub(1).map_or(EffectSet::ALL, |at| untraced_by_call(flow, outlets, &site, at))
         }
         (Inst::Load { qualifier, .. }, _) => if_moved(qualifier == LoadQualifier::Take),
         (Inst::CopyAddr { is_take, .. }, _) if index == 0 => if_moved(is_take),
@@ -77,10 +89,11 @@ fn untraced_by_use(flow: &Flow, operand: Use) -> EffectSet {
     }
 }
 
-fn untraced_by_call(flow: &Flow, site: &ApplySite, position: usize) -> EffectSet {
+fn untraced_by_call(flow: &Flow, outlets: &mut Outlets, site: &ApplySite, position: usize) -> EffectSet {
     let (function, facts) = (flow.function, flow.facts);
     // The callee may hand back an address, or that of a property, as a pointer or by yielding.
-    if site.form.opcode() == Opcode::BeginApply || pointer_outlets(function, facts, site).next().is_some() {
+    let has_outlet = || pointer_outlets(function, facts, site).next().is_some();
+    if site.form.opcode() == Opcode::BeginApply || *outlets[site.inst].get_or_insert_with(has_outlet) {
         return EffectSet::ALL;
     }
     if is_address(function, facts, site.arguments[position]) {

@@ -1,6 +1,6 @@
 //! `-compute-side-effects`: what each function reads, writes, retains and releases.
 
-use super::arguments::{linked_to_arguments, untraced_effects};
+use super::arguments::{Outlets, linked_to_arguments, untraced_effects};
 use super::attribution::{Ledger, Target};
 use super::bottom_up::{Inference, summarize};
 use crate::analysis::Facts;
@@ -240,13 +240,14 @@ impl Body<'_> {
     fn add_untraced(&mut self, flow: &Flow) {
         let (function, signature) = (self.function, self.facts.types.signature());
         let arguments = function.entry().into_iter().flat_map(|entry| function.argument_values(entry));
+        let mut outlets = Outlets::default();
         for (index, argument) in arguments.enumerate() {
             let slot = signature.as_ref().and_then(|signature| signature.arguments.get(index));
             let convention = slot.map_or(Convention::InoutAliasable, |slot| slot.convention);
             let possible =
                 self.ledger.effects.global & possible_effects(function, self.facts, argument, convention);
             // The caller must initialize an `@in` argument, also for a body that ends before it looks at it.
-            let effects = untraced_effects(flow, argument, possible)
+            let effects = untraced_effects(flow, &mut outlets, argument, possible)
                 | EffectSet::READ.when(convention == Convention::In);
             self.ledger.add(argument, effects);
         }

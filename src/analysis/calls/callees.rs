@@ -51,9 +51,11 @@ pub fn callees<'m>(function: &Function, facts: &Facts<'m>, callee: Value) -> Opt
 
 /// The functions that a `function_ref`, `class_method` or `witness_method` may give, if they are all known.
 pub fn implementations<'m>(function: &Function, facts: &Facts<'m>, inst: InstId) -> Option<Callees<'m>> {
+    if function.opcode(inst) == Opcode::FunctionRef {
+        return Some(SmallVec::from([facts.summaries.function(function.form(inst).globals().next()?)?]));
+    }
     let dispatch = &facts.summaries.dispatch;
     match function.view(inst) {
-        Inst::FunctionRef { function } => Some(SmallVec::from([facts.summaries.function(function)?])),
         Inst::Method { object, method } if function.opcode(inst) == Opcode::ClassMethod => {
             let ty = facts.value_type(function, object)?;
             let class = if let TypeKind::Metatype { instance, .. } = ty.kind() { *instance } else { ty };

@@ -31,11 +31,11 @@ impl CallGraph {
             module.functions().iter().map(callees_of).collect()
         } else {
             // One thread builds this index, and the others would wait for it if they had nothing else to do.
-            let index = || facts.summaries.dispatch.index_destructors(facts);
+            let index = || facts.summaries.dispatch.deinitializers(facts);
             rayon::join(index, || module.functions().par_iter().map(callees_of).collect()).1
         };
         let runs_in_deinit = add_releases_in_deinits(module, facts, &mut callees);
-        let mut graph = DiGraph::<(), ()>::with_capacity(callees.len(), 0);
+        let mut graph = DiGraph::<(), ()>::with_capacity(callees.len(), callees.len());
         callees.iter().for_each(|_| _ = graph.add_node(()));
         for (caller, each) in callees.iter_mut().enumerate() {
             each.iter_mut().for_each(|each| each.sort_unstable());
@@ -104,14 +104,15 @@ fn add_releases_in_deinits(
     callees: &mut [Option<Edges>],
 ) -> FixedBitSet {
     let mut found = FixedBitSet::with_capacity(callees.len());
-    let mut pending: Vec<_> = facts.summaries.deinitializers().map(|deinit| deinit.id).collect();
-    while let Some(id) = pending.pop() {
-        if let Some(edges) = &mut callees[id.index()]
-            && !found.put(id.index())
-        {
-            let function = module.function(id);
-            edges.extend(released_by(function, &facts.of(function)));
-            pending.extend_from_slice(edges);
+    let mut wave = facts.summaries.dispatch.deinitializers(facts).to_vec();
+    while !wave.is_empty() {
+        wave.retain(|id| callees[id.index()].is_some() && !found.put(id.index()));
+        let examine = |id| (id, released_by(module.function(id), &facts.of(module.function(id))));
+        let examined: Vec<_> = wave.par_drain(..).with_min_len(MIN_PARALLEL).map(examine).collect();
+        for (id, released) in examined {
+            let edges = callees[id.index()].get_or_insert_default();
+            edges.extend(released);
+            wave.extend_from_slice(edges);
         }
     }
     found

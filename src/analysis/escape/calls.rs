@@ -10,10 +10,11 @@ use crate::ir::types::{Convention, Type};
 use crate::ir::{ApplySite, InstId, Opcode, Use, Value};
 
 impl<V: Visitor> Rules<'_, V> {
-    pub(super) fn follow_call(&mut self, operand: Use, path: EscapePath) -> Outcome {
+    /// An apply site, reached at the operand `index`.
+    pub(super) fn follow_call(&mut self, inst: InstId, index: usize, path: EscapePath) -> Outcome {
         let function = self.flow.function;
-        let site = function.apply_site(function.user(operand)).ok_or(Cause::UnknownUse)?;
-        let position = function.apply_argument_index(operand);
+        let site = function.apply_site(inst).ok_or(Cause::UnknownUse)?;
+        let position = index.checked_sub(1);
         if self.is_only_address(path) && path.projection.may_be_indirect() {
             self.follow_pointers(&site, path);
         }

@@ -15,11 +15,14 @@ impl<V: Visitor> Rules<'_, V> {
         let function = self.flow.function;
         let (inst, index) = (function.user(operand), function.operand_index(operand));
         let (opcode, value) = (function.opcode(inst), function.used_value(operand));
-        if only_looks(opcode, index) {
-            return Ok(());
-        }
-        if opcode == PointerToAddress && self.follows_loads(path) && self.gives_raw_bytes(inst) {
-            return Err(Cause::UnknownUse);
+        match opcode {
+            _ if only_looks(opcode, index) => return Ok(()),
+            Apply | TryApply | BeginApply | PartialApply => return self.follow_call(inst, index, path),
+            Load | LoadBorrow | LoadWeak | LoadUnowned => return self.follow_load(inst, path),
+            PointerToAddress if self.follows_loads(path) && self.gives_raw_bytes(inst) => {
+                return Err(Cause::UnknownUse);
+            }
+            _ => {}
         }
         let is_linked = self.flow.forward(operand, |result, link| {
             let keeps_class = matches!(link, Link::Same | Link::Cast | Link::Whole(_) | Link::Part(_));
@@ -32,9 +35,7 @@ impl<V: Visitor> Rules<'_, V> {
             StoreWeak if index == 0 && V::STOPS_AT_WEAK_STORES => Err(Cause::WeakReference),
             _ if is_transfer(opcode) => self.follow_transfer(inst, index, path),
             _ if is_linked => Ok(()),
-            Load | LoadBorrow | LoadWeak | LoadUnowned => self.follow_load(inst, path),
             _ if destroyed_value(function, inst) == Some(value) => self.follow_destroy(inst, path),
-            Apply | TryApply | BeginApply | PartialApply => self.follow_call(operand, path),
             UncheckedAddrCast => self.follow_address_cast(inst, path),
             RefToRawPointer if self.is_only_compared(inst) => Ok(()),
             Builtin => self.follow_builtin(inst, index, path),

@@ -1,6 +1,6 @@
 //! Walks that a visitor can watch and steer.
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::collections::hash_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -38,7 +38,7 @@ struct Tables {
 
 thread_local! {
     /// Making the tables takes longer than most walks, so a thread hands them from one walker to the next.
-    static SPARE: Cell<Tables> = Cell::default();
+    static SPARE: RefCell<Tables> = RefCell::default();
 }
 
 /// Tables that go back to their thread, unless a long walk has left them large.
@@ -46,8 +46,9 @@ struct Lent(Tables);
 
 impl Drop for Lent {
     fn drop(&mut self) {
-        if self.0.visited.capacity().max(self.0.successors.capacity()) <= STEPS_PER_WALK {
-            SPARE.set(std::mem::take(&mut self.0));
+        let Tables { pending, visited, successors, .. } = &self.0;
+        if pending.capacity().max(visited.capacity()).max(successors.capacity()) <= STEPS_PER_WALK {
+            SPARE.with_borrow_mut(|spare| std::mem::swap(spare, &mut self.0));
         }
     }
 }

@@ -10,7 +10,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::analysis::{Facts, FunctionSummary, ModuleFacts, Summaries};
 use crate::ir::intern::Cache;
 use crate::ir::types::{Origin, Type};
-use crate::ir::{ItemKind, LazyDeclarations, Module, Symbol, TextKind};
+use crate::ir::{FunctionId, ItemKind, LazyDeclarations, Module, Symbol, TextKind};
 use crate::typing::{FunctionTypes, ModuleTypes};
 
 /// The functions that stand for one key, in the order of the text and without repeats.
@@ -41,6 +41,8 @@ type ClassName = (Symbol, Origin);
 
 #[derive(Default)]
 struct Destructors {
+    /// The functions that a release can start in. Some come twice.
+    all: Vec<FunctionId>,
     own: FxHashMap<ClassName, Choices>,
     /// With those of the subclasses, for classes with a vtable. Empty if some vtable's is unknown.
     inherited: FxHashMap<ClassName, Choices>,
@@ -139,9 +141,9 @@ impl Dispatch {
         listed(if with_subclasses { &all.inherited } else { &all.own }.get(&class_name(class)?))
     }
 
-    /// Builds the index of deinitializers now, and not when a thread first needs it.
-    pub(super) fn index_destructors(&self, facts: &ModuleFacts) {
-        self.all_destructors(&facts.types, &facts.summaries);
+    /// The functions that a release can start in. This builds their index, if no thread has yet.
+    pub(super) fn deinitializers(&self, facts: &ModuleFacts) -> &[FunctionId] {
+        &self.all_destructors(&facts.types, &facts.summaries).all
     }
 
     fn all_destructors(&self, types: &ModuleTypes, summaries: &Summaries) -> &Destructors {
@@ -156,7 +158,9 @@ impl Dispatch {
             class_name(class).map(|name| (class, name))
         };
         let mut found = Destructors::default();
-        for name in summaries.deinitializers().map(|deinit| deinit.header.name) {
+        for deinit in summaries.deinitializers() {
+            let name = deinit.header.name;
+            found.all.push(deinit.id);
             class_of(name).into_iter().for_each(|(_, class)| found.own.entry(class).or_default().add(name));
         }
         let deallocators = &self.tables().deallocators;
@@ -174,7 +178,7 @@ impl Dispatch {
 
 impl Summaries {
     /// The functions that a release can start in, known by a table or by their mangling. Some come twice.
-    pub(super) fn deinitializers(&self) -> impl Iterator<Item = &FunctionSummary> {
+    fn deinitializers(&self) -> impl Iterator<Item = &FunctionSummary> {
         let tables = self.dispatch.tables();
         let is_mangled = |name: &str| name.ends_with("fD") && name.starts_with('$');
         let listed = tables.deallocators.iter().flatten().chain(&tables.value_deinits);
