@@ -106,3 +106,13 @@ proptest! {
         prop_assert_eq!(merged.to_string().parse(), Ok(merged));
     }
 }
+
+#[test]
+fn equal_effects_keep_their_own_spellings() {
+    let (loose, plain) = (effects(&["%0:  noescape  **"]), effects(&["%0: noescape **"]));
+    let derived = Effects::default().with_escapes(loose.escapes().to_vec());
+    assert!(loose == plain && loose == derived);
+    assert_eq!(loose.lines(), ["%0:  noescape  **"]);
+    assert_eq!(derived.lines(), plain.lines());
+    assert_ne!(derived.with_side_effects(Some(SideEffects::default())).lines(), plain.lines());
+}
