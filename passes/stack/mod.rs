@@ -3,7 +3,9 @@
 mod boxes;
 mod objects;
 
-use crate::pipeline::{Pass, PassBody};
+use crate::ir::Function;
+use crate::pipeline::{Pass, PassBody, Site, Step};
+use crate::transform::stack_nesting::TaskConflict;
 
 pub(super) const PASSES: &[Pass] = &[
     Pass {
@@ -26,8 +28,19 @@ pub(super) const PASSES: &[Pass] = &[
     },
 ];
 
-/// The remark for an allocation that cannot nest with an `async let`, and its step.
-const CROSSES_ASYNC_LET: (&str, &str) = ("its lifetime crosses that of an `async let`", "which ends here");
+/// The cause and the steps of the remark for an allocation that would disturb its task's stack.
+fn describe_conflict(function: &Function, conflict: TaskConflict) -> (&'static str, Vec<Step>) {
+    let at = |inst, message: &str| vec![Step { site: Site::of(function, inst), message: message.into() }];
+    match conflict {
+        TaskConflict::AsyncLet(end) => {
+            ("its lifetime crosses that of an `async let`", at(end, "which ends here"))
+        }
+        TaskConflict::Delays(end) => {
+            ("it would hold up a slot on the task's stack", at(end, "which must be freed here"))
+        }
+        TaskConflict::DynamicSize => ("it would need room on the task's stack", Vec::new()),
+    }
+}
 
 /// The remark for a function whose stack nesting cannot be repaired.
 const UNKNOWN_STACK_TYPES: &str =

@@ -14,7 +14,7 @@ use crate::analysis::liveness::{DeadEndRegions, LiveRange};
 use crate::analysis::{Cfg, DeadEnds, Facts};
 use crate::ir::types::Type;
 use crate::ir::{Block, Function, InstId, Opcode};
-use crate::transform::stack_nesting::{async_let_blocks, crossed_async_let};
+use crate::transform::stack_nesting::{task_blocks, task_conflict};
 
 /// The stack slot that would replace a box.
 #[derive(Debug)]
@@ -47,13 +47,13 @@ impl Slot {
         let is_tracked = function.has_ownership() && !uses.of_box.iter().any(is_marked);
         let contents = is_tracked.then(|| Contents::of(function, facts, uses)).flatten();
         let users = uses.reference_changes.iter().map(|&(user, _)| user);
-        let kept = contents.iter().flat_map(Contents::blocks).chain(async_let_blocks(function, facts));
+        let kept = contents.iter().flat_map(Contents::blocks).chain(task_blocks(function, facts, alloc));
         let range = LiveRange::abridged(function, facts, alloc, users, kept);
         let counter = Counter { function, facts, alloc, range: &range };
         let blocks = range.blocks_in_order(&cfg);
         let final_releases = counter.final_releases(&cfg, uses, &blocks)?;
-        if let Some(end) = crossed_async_let(function, facts, alloc, &range) {
-            return Err(Obstacle::CrossesAsyncLet(end));
+        if let Some(conflict) = task_conflict(function, facts, alloc, &range) {
+            return Err(Obstacle::TaskStack(conflict));
         }
         let has_dynamic_lifetime = match contents {
             Some(_) if function.form(alloc).has_attribute("dynamic_lifetime") => true,

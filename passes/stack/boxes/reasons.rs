@@ -6,8 +6,9 @@ use super::uses::{Handoff, Holder, Uses};
 use super::{Candidate, Candidates};
 use crate::ir::types::Type;
 use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Use};
-use crate::passes::stack::{CROSSES_ASYNC_LET, UNKNOWN_STACK_TYPES};
+use crate::passes::stack::{UNKNOWN_STACK_TYPES, describe_conflict};
 use crate::pipeline::{Remark, Site, Step};
+use crate::transform::stack_nesting::TaskConflict;
 
 /// What keeps a box on the heap, as far as its own function shows.
 #[derive(Clone, Copy, Debug)]
@@ -23,8 +24,7 @@ pub(super) enum Obstacle {
     Unbalanced(InstId),
     /// This releases the last reference, and a use follows.
     UsedAfterRelease(InstId),
-    /// It does not nest with the `async let` that this ends.
-    CrossesAsyncLet(InstId),
+    TaskStack(TaskConflict),
     /// This needs a value in the box, and there is none.
     Empty(InstId),
     /// This overwrites or frees the box without destroying its value.
@@ -60,7 +60,10 @@ fn remark(module: &Module, callees: &Callees, id: FunctionId, candidate: &Candid
         Err(Obstacle::UsedAfterRelease(release)) => {
             ("it is used after its last release".into(), at(release, "the count reaches zero here"))
         }
-        Err(Obstacle::CrossesAsyncLet(end)) => (CROSSES_ASYNC_LET.0.into(), at(end, CROSSES_ASYNC_LET.1)),
+        Err(Obstacle::TaskStack(conflict)) => {
+            let (cause, steps) = describe_conflict(function, conflict);
+            (cause.into(), steps)
+        }
         Err(Obstacle::Empty(user)) => ("it is used while it is empty".into(), at(user, "this needs a value")),
         Err(Obstacle::Full(user)) => {
             ("its value is leaked".into(), at(user, "this does not destroy the value"))

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 use crate::analysis::liveness::{DeadEndRegions, Edge, LiveRange};
 use crate::analysis::{Cfg, Dominators, Facts};
 use crate::ir::{Block, Function, InstId, Opcode, Use, Value};
-use crate::transform::stack_nesting::{LifetimeEnd, async_let_blocks, crossed_async_let};
+use crate::transform::stack_nesting::{LifetimeEnd, TaskConflict, task_blocks, task_conflict};
 
 /// Why an object's lifetime has no place on the stack.
 #[derive(Clone, Copy, Debug)]
@@ -23,8 +23,7 @@ pub(super) enum Obstacle {
     HeldBy(Value),
     /// The object is lost on this edge into a join.
     Leaks(Edge),
-    /// It does not nest with the `async let` that this ends.
-    CrossesAsyncLet(InstId),
+    TaskStack(TaskConflict),
 }
 
 /// The places for the `dealloc_stack_ref`s of `alloc`, given all uses of its holders.
@@ -45,10 +44,15 @@ pub(super) fn find_ends(
         return Err(Obstacle::Merges(function.user(operand)));
     }
     let users = search.later_users(&uses);
-    let range =
-        LiveRange::abridged(function, facts, alloc, users.iter().copied(), async_let_blocks(function, facts));
-    if let Some(end) = crossed_async_let(function, facts, alloc, &range) {
-        return Err(Obstacle::CrossesAsyncLet(end));
+    let range = LiveRange::abridged(
+        function,
+        facts,
+        alloc,
+        users.iter().copied(),
+        task_blocks(function, facts, alloc),
+    );
+    if let Some(conflict) = task_conflict(function, facts, alloc, &range) {
+        return Err(Obstacle::TaskStack(conflict));
     }
     let ends = search.ends(&range)?;
     search.surviving_holder(&uses, &ends).map_or(Ok(ends), |holder| Err(Obstacle::HeldBy(holder)))

@@ -12,7 +12,7 @@
 mod lifetime;
 
 use self::lifetime::Obstacle;
-use super::{CROSSES_ASYNC_LET, UNKNOWN_STACK_TYPES};
+use super::{UNKNOWN_STACK_TYPES, describe_conflict};
 use crate::analysis::calls::allocated_class;
 use crate::analysis::escape::{Direction, Escape, EscapeGraph, EscapePath, EscapeWalker, OnUse, Visitor};
 use crate::analysis::{Cfg, Facts, FormMemo};
@@ -145,8 +145,9 @@ impl<'a> Examiner<'a> {
                 Site::of_value(function, holder),
                 "this is used after a join, or in the next turn of a loop",
             ),
-            Reason::Lifetime(Obstacle::CrossesAsyncLet(end)) => {
-                because(CROSSES_ASYNC_LET.0).step(at(end), CROSSES_ASYNC_LET.1)
+            Reason::Lifetime(Obstacle::TaskStack(conflict)) => {
+                let (cause, steps) = describe_conflict(function, conflict);
+                Remark { steps, ..because(cause) }
             }
             Reason::Lifetime(Obstacle::Leaks(edge)) => {
                 because("it is leaked").step(at(edge.terminator), "not released on a path through here")

@@ -3,10 +3,10 @@
 //! An `async let` shares the task's stack with the allocations whose size is not fixed. Its end cannot be
 //! delayed, so a new allocation must not delay another one past it.
 
-use crate::analysis::behavior::{Builtin, stack_allocation};
+use super::task_stack::may_use_task_stack;
+use crate::analysis::behavior::Builtin;
 use crate::analysis::liveness::LiveRange;
 use crate::analysis::{Analysis, Dominators, Facts};
-use crate::ir::types::Type;
 use crate::ir::{Block, Function, InstId, Opcode};
 
 /// One of the ends of an `async let`.
@@ -57,19 +57,8 @@ impl Analysis for AsyncLets {
     }
 }
 
-fn may_use_task_stack(function: &Function, facts: &Facts, inst: InstId) -> bool {
-    let ty = || facts.value_type(function, function.result(inst)?);
-    let may_vary = |ty: Option<Type>| ty.is_none_or(|ty| facts.types.layout(ty).loadable != Some(true));
-    match function.opcode(inst) {
-        Opcode::AllocStack => may_vary(ty().map(Type::object)),
-        Opcode::AllocBox => may_vary(ty().and_then(|ty| facts.types.boxed_type(ty))),
-        Opcode::AllocRef | Opcode::AllocRefDynamic => false,
-        _ => stack_allocation(function, inst).is_some(),
-    }
-}
-
 /// The blocks that an abridged range must keep, if it is given to [`crossed_async_let`].
-pub(crate) fn async_let_blocks(function: &Function, facts: &Facts) -> impl Iterator<Item = Block> {
+pub(super) fn async_let_blocks(function: &Function, facts: &Facts) -> impl Iterator<Item = Block> {
     let find = move || {
         let found = facts.get::<AsyncLets>(function);
         let insts = found.all.iter().flat_map(|it| [it.start, it.end].into_iter().chain(it.buffer));

@@ -6,8 +6,9 @@
 mod async_lets;
 mod lifetime_end;
 mod repair;
+mod task_stack;
 
-pub(crate) use async_lets::async_let_blocks;
 pub use async_lets::crossed_async_let;
 pub use lifetime_end::LifetimeEnd;
 pub use repair::{can_repair_stack_nesting, repair_stack_nesting};
+pub(crate) use task_stack::{TaskConflict, task_blocks, task_conflict};
