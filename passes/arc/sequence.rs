@@ -51,11 +51,15 @@ impl Policy for Sequence {
 
     fn judge(&self, round: &Round, pair: &Pair) -> Result<(), Obstacle> {
         round.check_pools(pair)?;
-        let Some(obstacle) = round.use_after_decrement(pair, |_| true) else { return Ok(()) };
+        let Some(obstacle) = round.first_danger(pair) else { return Ok(()) };
         let is_surrounded = round.is_held(pair.root(), pair) || self.is_held_to_the_end(round, pair);
         let is_counted =
             || round.hands_over(pair) && pair.find(|span| round.survey.first_count_check(span)).is_some();
-        let is_safe = is_surrounded && round.is_balanced(pair) && !round.spends_leak(pair) && !is_counted();
+        let is_safe = is_surrounded
+            && round.is_balanced(pair)
+            && !round.spends_leak(pair)
+            && !is_counted()
+            && !round.is_deposited(pair);
         is_safe.ok_or(obstacle)
     }
 }

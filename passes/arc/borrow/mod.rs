@@ -46,11 +46,12 @@ impl Policy for Borrowing<'_> {
         round.check_pools(pair)?;
         let (survey, root) = (round.survey, pair.root());
         let Some(decrement) = pair.find(|span| survey.first_decrement(span, root)) else { return Ok(()) };
-        let obstacle = match round.use_after_decrement(pair, |_| true) {
+        let obstacle = match round.first_danger(pair) {
             Some(obstacle) => obstacle,
             None if quiet::dies_quietly(survey.function, survey.facts, root) => return Ok(()),
             None => Obstacle::Decrement(decrement),
         };
-        if self.0.keep_alive(round, pair) && round.is_balanced(pair) { Ok(()) } else { Err(obstacle) }
+        (self.0.keep_alive(round, pair) && round.is_balanced(pair) && !round.is_deposited(pair))
+            .ok_or(obstacle)
     }
 }

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use super::events::{Change, Event};
 use super::families::Debts;
-use super::handovers;
 use super::marks::Marks;
 use super::matching::{Matching, match_events};
 use super::pair::{Held, Pair, Segment};
 use super::survey::Survey;
 use super::timeline::Moment;
+use super::{deposits, handovers};
 use crate::ir::Value;
 
 /// Which events give up a reference. Each view finds pairs that the other does not.
@@ -50,6 +50,10 @@ pub struct Round<'r, 'a> {
     stray_losses: OnceCell<Marks>,
     handovers: OnceCell<Marks>,
     debts: OnceCell<Debts>,
+    deposits: OnceCell<Debts>,
+    /// The losses of any root that no gain accounts for, if consuming uses count.
+    unpaid: OnceCell<Vec<Event>>,
+    has_every_root: bool,
 }
 
 impl<'r, 'a> Round<'r, 'a> {
@@ -64,6 +68,9 @@ impl<'r, 'a> Round<'r, 'a> {
             stray_losses: OnceCell::new(),
             handovers: OnceCell::new(),
             debts: OnceCell::new(),
+            deposits: OnceCell::new(),
+            unpaid: OnceCell::new(),
+            has_every_root: needs_every_root,
         };
         // The roots that are retained come first, and so get the budget.
         round.add_roots(survey.retained_roots(), true);
@@ -171,11 +178,23 @@ impl<'r, 'a> Round<'r, 'a> {
         let retain = |span| survey.families().first_retain(survey, span, root);
         // Finding the debts takes a round of its own, so that waits until there is a retain.
         let first = retain(span.clone())?;
-        let debts = self.debts.get_or_init(|| {
-            let whole = Round::new(survey, View::Ownership, true);
-            Debts::new(survey, whole.unmatched().filter(|event| !event.change.is_gain()).copied())
-        });
-        retain(first.max(debts.start(survey, root)?)..span.end)
+        retain(first.max(self.debts().start(survey, root)?)..span.end)
+    }
+
+    pub(super) fn unpaid(&self) -> &[Event] {
+        let of = |whole: &Round| whole.unmatched().filter(|event| !event.change.is_gain()).copied().collect();
+        self.unpaid.get_or_init(|| match self.view {
+            View::Ownership if self.has_every_root => of(self),
+            _ => of(&Round::new(self.survey, View::Ownership, true)),
+        })
+    }
+
+    pub(super) fn debts(&self) -> &Debts {
+        self.debts.get_or_init(|| Debts::new(self.survey, self.unpaid().iter().copied()))
+    }
+
+    pub(super) fn deposits(&self) -> &Debts {
+        self.deposits.get_or_init(|| deposits::find(self))
     }
 
     /// An instruction in the chosen segments that may release a pair's root, with a use that can follow it.
