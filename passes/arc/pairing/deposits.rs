@@ -15,6 +15,7 @@ use super::events::{Change, Event};
 use super::families::Debts;
 use super::pair::{Pair, Segment};
 use super::round::{Obstacle, Round, View};
+use super::survey::Survey;
 use super::timeline::Moment;
 use crate::ir::Opcode;
 
@@ -48,15 +49,27 @@ impl Round<'_, '_> {
 
     /// What may need a pair's root after something may have released it, by its name or through memory.
     pub fn first_danger(&self, pair: &Pair) -> Option<Obstacle> {
-        let survey = self.survey;
-        let is_call = |&moment: &Moment| {
-            survey.timeline.inst(moment).is_some_and(|inst| survey.function.apply_site(inst).is_some())
+        let reader = |segment: &Segment| {
+            let moment = self.survey.first_decrement(segment.span.clone(), pair.root())?;
+            self.may_read_holder(moment, pair).then_some(Obstacle::UseAfterDecrement(moment, moment))
         };
-        let call =
-            |segment: &Segment| survey.first_decrement(segment.span.clone(), pair.root()).filter(is_call);
-        self.use_after_decrement(pair, |_| true).or_else(|| {
-            let call = pair.segments.iter().find_map(call).filter(|_| self.is_deposited(pair))?;
-            Some(Obstacle::UseAfterDecrement(call, call))
+        self.use_after_decrement(pair, |_| true).or_else(|| pair.segments.iter().find_map(reader))
+    }
+
+    /// Whether a call is given a variable or an object that may count on a pair's reference. One that the
+    /// compiler has forwarded from is local, so no callee can reach it otherwise.
+    fn may_read_holder(&self, moment: Moment, pair: &Pair) -> bool {
+        let Survey { function, facts, identity, timeline, .. } = self.survey;
+        let Some(call) = timeline.inst(moment).and_then(|inst| function.apply_site(inst)) else {
+            return false;
+        };
+        let Some(signature) = facts.types.callee_signature(call.form) else { return true };
+        call.arguments.iter().zip(&signature.arguments).any(|(&argument, slot)| {
+            let may_hold = !slot.convention.is_indirect_result()
+                && identity.root(argument) != pair.root()
+                && slot.ty.is_none_or(|ty| !facts.types.layout(ty).is_trivial());
+            // The value may also have been loaded from the variable, whose reference the call would then get.
+            may_hold && (slot.convention.is_inout() && self.hands_over(pair) || self.is_deposited(pair))
         })
     }
 }
