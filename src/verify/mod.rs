@@ -54,19 +54,24 @@ impl std::error::Error for Violation {}
 
 /// Checks a module and all its functions, in parallel. Violations come in the order of the text.
 pub fn verify_module(module: &Module, facts: &ModuleFacts) -> Vec<Violation> {
+    verify_changes(module, facts, |_| true)
+}
+
+/// As [`verify_module`], but a body for which `is_new` fails is known to be valid in itself.
+pub(crate) fn verify_changes(
+    module: &Module,
+    facts: &ModuleFacts,
+    is_new: impl Fn(&Function) -> bool + Sync,
+) -> Vec<Violation> {
     let symbols = module::Symbols::new(module, facts);
     let mut violations: Vec<Violation> = batches(module)
         .par_iter()
         .flat_map_iter(|batch| {
-            let facts: Vec<_> = batch.iter().map(|function| facts.of(function)).collect();
-            let checkers: Vec<_> =
-                batch.iter().zip(&facts).map(|(it, facts)| Checker::new(it, facts)).collect();
+            let new: Vec<_> = batch.iter().filter(|it| is_new(it)).map(|it| (it, facts.of(it))).collect();
+            let checkers: Vec<_> = new.iter().map(|(it, facts)| Checker::new(it, facts)).collect();
             check_bodies(&checkers);
-            let mut found = Vec::new();
-            for (function, checker) in batch.iter().zip(checkers) {
-                found.extend(checker.finish());
-                symbols.check_references(function, &mut found);
-            }
+            let mut found: Vec<_> = checkers.into_iter().flat_map(Checker::finish).collect();
+            batch.iter().for_each(|function| symbols.check_references(function, &mut found));
             found
         })
         .collect();
@@ -108,4 +113,24 @@ fn check_bodies(checkers: &[Checker]) {
     sound.retain(|checker| !checker.function.has_unknown_terminator());
     sound.iter().for_each(|checker| flow::check(checker));
     sound.iter().for_each(|checker| lifetimes::check(checker, &uses::check(checker)));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_old_body_is_checked_only_for_what_it_says_of_others() {
+        let text = "sil @g : $@convention(thin) () -> ()
+            sil @f : $@convention(thin) () -> () {
+              %0 = function_ref @g : $@convention(thin) (()) -> Builtin.Int1
+              %1 = alloc_stack $()
+              %2 = tuple ()
+              return %2 : $()
+            }";
+        let module = crate::text::read_one(text).unwrap();
+        let facts = ModuleFacts::new(&module, &Default::default());
+        let count = |is_new| verify_changes(&module, &facts, |_| is_new).len();
+        assert_eq!((count(true), count(false)), (2, 1));
+    }
 }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use annotate_snippets::Level;
 use anyhow::{Result, anyhow};
+use rustc_hash::FxHashMap;
 
 use crate::analysis::ModuleFacts;
 use crate::cli::console::{Console, Reported};
@@ -12,9 +13,9 @@ use crate::cli::diagnostic;
 use crate::cli::report::{Census, FileReport};
 use crate::cli::settings::Settings;
 use crate::cli::source::Source;
-use crate::ir::{Function, Module, Stage};
+use crate::ir::{Function, Module, Revision, Stage, Symbol};
 use crate::pipeline::{self, Options, Pass, PipelineError, Report};
-use crate::verify::{Violation, verify_module};
+use crate::verify::{Violation, verify_changes};
 
 /// How many of the verifier's errors are shown for a module.
 const MAX_VIOLATIONS: usize = 100;
@@ -31,7 +32,7 @@ pub struct Surroundings<'a, 'c> {
 pub fn run(module: &mut Module, facts: &mut ModuleFacts, mut around: Surroundings) -> Result<()> {
     let settings = around.settings;
     if settings.verify_input {
-        around.verify(module, facts, None)?;
+        around.verify(module, facts, None, &Revisions::default())?;
     }
     if settings.verify_passes {
         module.functions_mut().iter_mut().for_each(Function::clear_other_spellings);
@@ -48,6 +49,14 @@ pub fn run(module: &mut Module, facts: &mut ModuleFacts, mut around: Surrounding
     };
     around.report.add_remarks(module, &passes, reports);
     Ok(())
+}
+
+/// How far each function had been edited at some time. Passes add and remove some, so they go by name.
+type Revisions = FxHashMap<Symbol, Revision>;
+
+fn revisions(module: &Module) -> Revisions {
+    let definitions = module.functions().iter().filter(|function| function.is_definition());
+    definitions.map(|function| (function.name(), function.revision())).collect()
 }
 
 /// A pass dump names no stage. Its function has been through the mandatory passes if it has lost its ownership.
@@ -70,6 +79,11 @@ impl Surroundings<'_, '_> {
         let mut tracer = Tracer::start(&settings.debug, options.print, module, facts, self.console);
         let mut counter = RunCounter::new(settings.debug.pass_count);
         let mut reports = Vec::new();
+        let mut verified = if settings.verify_input && settings.verify_passes {
+            revisions(module)
+        } else {
+            Revisions::default()
+        };
         for &pass in passes {
             let Some(runs) = counter.take(pass, module) else { break };
             tracer.before(pass, &runs, module, self.console);
@@ -83,7 +97,8 @@ impl Surroundings<'_, '_> {
             self.console.print(report.dump.as_bytes())?;
             tracer.after(pass, &runs, module, facts, self.console);
             if settings.verify_passes {
-                self.verify(module, facts, Some(pass))?;
+                self.verify(module, facts, Some(pass), &verified)?;
+                verified = revisions(module);
             }
             reports.push(report);
         }
@@ -97,8 +112,14 @@ impl Surroundings<'_, '_> {
     }
 
     /// Reports what is invalid in the input, or in what `pass` made of it.
-    fn verify(&mut self, module: &Module, facts: &ModuleFacts, pass: Option<&Pass>) -> Result<()> {
-        let violations = verify_module(module, facts);
+    fn verify(
+        &mut self,
+        module: &Module,
+        facts: &ModuleFacts,
+        pass: Option<&Pass>,
+        verified: &Revisions,
+    ) -> Result<()> {
+        let violations = verify_changes(module, facts, |it| verified.get(&it.name()) != Some(&it.revision()));
         for violation in violations.iter().take(MAX_VIOLATIONS) {
             self.console.say(&describe(violation, pass, self.source, self.console.color));
         }
