@@ -4,7 +4,7 @@ use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{Analysis, Facts};
-use crate::ir::{Block, Function, Opcode, Table};
+use crate::ir::{Block, Function, Table};
 
 /// The rank of a block that no path reaches.
 const UNRANKED: u32 = u32::MAX;
@@ -133,14 +133,6 @@ fn postorder(function: &Function, targets: &[&[Block]]) -> Vec<Block> {
         }
     }
     order
-}
-
-impl Function {
-    /// Whether every edge is known. The reader lets a block end only in a terminator or an unknown instruction,
-    /// so as a rule this takes no look at the blocks.
-    pub(crate) fn has_known_control_flow(&self) -> bool {
-        !self.may_hold(&[Opcode::Unknown]) || !self.has_unknown_terminator()
-    }
 }
 
 impl Analysis for Cfg {

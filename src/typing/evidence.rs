@@ -28,6 +28,11 @@ pub fn split_reference(reference: &str) -> Option<(&str, &str)> {
     quoted.or_else(|| reference.rsplit_once('.'))
 }
 
+/// `some`, for `Optional.some!enumelt`.
+pub(crate) fn member_name(reference: Symbol) -> &'static str {
+    split_reference(reference.as_str()).map_or(reference.as_str(), |(_, name)| name)
+}
+
 /// Whether a member of this name can be referred to only in backticks.
 pub(super) fn needs_backticks(name: &str) -> bool {
     matches!(name, "init" | "deinit" | "subscript")

@@ -29,6 +29,7 @@ mod witnesses;
 
 pub use callee::{CallSignature, Slot};
 pub use context::{FunctionTypes, ModuleTypes};
+pub(crate) use evidence::member_name;
 pub use evidence::split_reference;
 pub use imports::{Import, ImportedFile, Imports};
 pub use layout::Layout;

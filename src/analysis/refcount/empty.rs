@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::member_name;
 use crate::analysis::{Analysis, Cfg, Facts};
 use crate::ir::{Block, Function, Opcode, Table, Value};
+use crate::typing::member_name;
 
 /// The enums on which a retain or a release does nothing in some blocks.
 #[derive(Clone, Debug, Default)]

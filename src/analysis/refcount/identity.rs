@@ -6,10 +6,11 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{EmptyEnums, is_trivial, member_name};
+use super::{EmptyEnums, is_trivial};
 use crate::analysis::behavior::preserves_reference_identity;
 use crate::analysis::{Cfg, Facts};
 use crate::ir::{Block, Definition, Form, Function, Inst, InstId, Opcode, Table, Value};
+use crate::typing::member_name;
 
 /// Maps each value to a root that stands for all the values with the same references.
 ///

@@ -11,7 +11,7 @@ pub use identity::RcIdentity;
 use crate::analysis::Facts;
 use crate::analysis::calls::first_argument_index;
 use crate::ir::types::Convention;
-use crate::ir::{Definition, Function, InstId, Opcode, Symbol, Use, Value};
+use crate::ir::{Definition, Function, InstId, Opcode, Use, Value};
 
 /// The instructions that have a [`retained_value`].
 pub const RETAINS: [Opcode; 2] = [Opcode::StrongRetain, Opcode::RetainValue];
@@ -43,12 +43,6 @@ pub fn argument_convention(function: &Function, facts: &Facts, value: Value) -> 
         }
         _ => None,
     }
-}
-
-/// The last component of `Type.member!kind`.
-fn member_name(decl: Symbol) -> &'static str {
-    let path = decl.as_str().split('!').next().unwrap_or_default();
-    path.rsplit('.').next().unwrap_or_default()
 }
 
 impl Facts<'_> {

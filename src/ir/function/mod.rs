@@ -185,9 +185,13 @@ impl Function {
 
     /// Whether some block ends in an instruction that is not known, so that the control flow is not.
     pub fn has_unknown_terminator(&self) -> bool {
-        let is_open = |block| self.terminator(block).is_none_or(|inst| !self.opcode(inst).is_terminator());
-        // Reading refuses a function whose block ends in any other instruction that is no terminator.
-        (self.may_hold(&[Opcode::Unknown]) || !self.is_as_read()) && self.blocks().any(is_open)
+        self.blocks()
+            .any(|block| self.terminator(block).is_none_or(|inst| !self.opcode(inst).is_terminator()))
+    }
+
+    /// Whether every edge of a valid function is known. As a rule, that takes no look at the blocks.
+    pub(crate) fn has_known_control_flow(&self) -> bool {
+        !self.may_hold(&[Opcode::Unknown]) || !self.has_unknown_terminator()
     }
 
     /// Whether the body has not changed since it was read.

@@ -6,7 +6,7 @@ use super::TypeChecker;
 use super::compare::is_uncertain;
 use crate::ir::types::{DeclKind, Type, TypeKind};
 use crate::ir::{Inst, InstId, Opcode, Symbol};
-use crate::typing::split_reference;
+use crate::typing::member_name;
 use crate::verify::checker::counted;
 
 impl TypeChecker<'_> {
@@ -65,7 +65,7 @@ impl TypeChecker<'_> {
                     .report(inst, format_args!("takes element {index} of '${ty}', which does not exist"));
             }
             Inst::StructExtract { field, .. } | Inst::StructElementAddr { field, .. } => {
-                let name = member_name(field);
+                let name = Symbol::new(member_name(field));
                 if self.check_declared_as(inst, ty, DeclKind::Struct, "a struct")
                     && self.types.field_type(ty, name).is_none()
                     && self.types.fields(ty).is_some()
@@ -87,7 +87,7 @@ impl TypeChecker<'_> {
         else {
             return;
         };
-        match (payload, self.types.payload_type(ty, member_name(case))) {
+        match (payload, self.types.payload_type(ty, member_name(case).into())) {
             (Some(payload), expected) => self.expect(inst, payload, expected, "a payload"),
             (None, Some(_)) => self.checker.report(inst, format_args!("gives no payload to '#{case}'")),
             (None, None) => {}
@@ -106,7 +106,7 @@ impl TypeChecker<'_> {
                 self.checker.report(inst, format_args!("has '#{case}' twice"));
             }
             let plain = ty.filter(|&ty| gives_payload && ty == ty.unwrapped());
-            let payload = plain.and_then(|ty| self.types.payload_type(ty, member_name(case)));
+            let payload = plain.and_then(|ty| self.types.payload_type(ty, member_name(case).into()));
             // Without ownership, a successor may ignore the payload.
             if has_arguments(target) || payload.is_some() && self.function.has_ownership() {
                 self.check_successor(inst, target, payload, "a payload");
@@ -136,9 +136,4 @@ impl TypeChecker<'_> {
         }
         may_be
     }
-}
-
-/// `some`, for `Optional.some!enumelt`.
-fn member_name(reference: Symbol) -> Symbol {
-    split_reference(&reference).map_or(reference, |(_, name)| Symbol::new(name))
 }
