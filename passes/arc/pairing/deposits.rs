@@ -13,11 +13,13 @@
 
 use super::events::{Change, Event};
 use super::families::Debts;
-use super::pair::{Pair, Segment};
-use super::round::{Obstacle, Round, View};
+use super::pair::Pair;
+use super::round::{Round, View};
 use super::survey::Survey;
 use super::timeline::Moment;
-use crate::ir::Opcode;
+use crate::analysis::alias::Storage;
+use crate::ir::types::Representation;
+use crate::ir::{Function, Inst, Opcode, Value};
 
 /// For each family, the first store whose reference a pair of the round may stand for.
 pub(super) fn find(round: &Round) -> Debts {
@@ -47,29 +49,30 @@ impl Round<'_, '_> {
             && self.deposits().start(self.survey, pair.root()).is_some_and(is_reached)
     }
 
-    /// What may need a pair's root after something may have released it, by its name or through memory.
-    pub fn first_danger(&self, pair: &Pair) -> Option<Obstacle> {
-        let reader = |segment: &Segment| {
-            let moment = self.survey.first_decrement(segment.span.clone(), pair.root())?;
-            self.may_read_holder(moment, pair).then_some(Obstacle::UseAfterDecrement(moment, moment))
-        };
-        self.use_after_decrement(pair, |_| true).or_else(|| pair.segments.iter().find_map(reader))
-    }
-
-    /// Whether a call is given a variable or an object that may count on a pair's reference. One that the
-    /// compiler has forwarded from is local, so no callee can reach it otherwise.
-    fn may_read_holder(&self, moment: Moment, pair: &Pair) -> bool {
+    /// Whether the instruction at a moment is a call that can reach a variable which counts on a pair's reference.
+    pub(super) fn may_read_holder(&self, moment: Moment, pair: &Pair) -> bool {
         let Survey { function, facts, identity, timeline, .. } = self.survey;
         let Some(call) = timeline.inst(moment).and_then(|inst| function.apply_site(inst)) else {
             return false;
         };
         let Some(signature) = facts.types.callee_signature(call.form) else { return true };
-        call.arguments.iter().zip(&signature.arguments).any(|(&argument, slot)| {
-            let may_hold = !slot.convention.is_indirect_result()
+        let mut holders = call.arguments.iter().zip(&signature.arguments).filter(|&(&argument, slot)| {
+            !slot.convention.is_indirect_result()
                 && identity.root(argument) != pair.root()
-                && slot.ty.is_none_or(|ty| !facts.types.layout(ty).is_trivial());
-            // The value may also have been loaded from the variable, whose reference the call would then get.
-            may_hold && (slot.convention.is_inout() && self.hands_over(pair) || self.is_deposited(pair))
-        })
+                && slot.ty.is_none_or(|ty| !facts.types.layout(ty).is_trivial())
+        });
+        let has_context = signature.function.representation() != Representation::Thin;
+        // A variable that was stored to and then destroyed is local, so a callee must be given the way to it.
+        let reaches_local = has_context || holders.clone().next().is_some();
+        // One that the value was loaded from would lose its reference to whatever the pair's is handed to.
+        let reaches_source = has_context
+            || holders.any(|(_, slot)| slot.convention.is_inout())
+            || is_loaded_from_global(function, pair.root());
+        (reaches_source && self.hands_over(pair)) || (reaches_local && self.is_deposited(pair))
     }
+}
+
+fn is_loaded_from_global(function: &Function, value: Value) -> bool {
+    let load = function.defining_inst(value).map(|inst| function.view(inst));
+    matches!(load, Some(Inst::Load { address, .. }) if matches!(Storage::of(function, address), Storage::Global(_)))
 }

@@ -214,6 +214,15 @@ impl<'r, 'a> Round<'r, 'a> {
         Some(Obstacle::UseAfterDecrement(cause, effect))
     }
 
+    /// What may need a pair's root after something may have released it, by its name or through memory.
+    pub fn first_danger(&self, pair: &Pair) -> Option<Obstacle> {
+        let reader = |segment: &Segment| {
+            let moment = self.survey.first_decrement(segment.span.clone(), pair.root())?;
+            self.may_read_holder(moment, pair).then_some(Obstacle::UseAfterDecrement(moment, moment))
+        };
+        self.use_after_decrement(pair, |_| true).or_else(|| pair.segments.iter().find_map(reader))
+    }
+
     /// Fails if a pair spans the start or the end of an autorelease pool.
     pub fn check_pools(&self, pair: &Pair) -> Result<(), Obstacle> {
         pair.find(|span| self.survey.first_pool_call(span)).map_or(Ok(()), |call| Err(Obstacle::Pool(call)))

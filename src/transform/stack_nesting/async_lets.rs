@@ -68,7 +68,7 @@ pub(super) fn async_let_blocks(function: &Function, facts: &Facts) -> impl Itera
 }
 
 /// The end of an `async let` whose nesting might break if `alloc` were on the stack for `range`.
-pub fn crossed_async_let(
+pub(super) fn crossed_async_let(
     function: &Function,
     facts: &Facts,
     alloc: InstId,

@@ -8,7 +8,7 @@ mod lifetime_end;
 mod repair;
 mod task_stack;
 
-pub use async_lets::crossed_async_let;
 pub use lifetime_end::LifetimeEnd;
 pub use repair::{can_repair_stack_nesting, repair_stack_nesting};
-pub(crate) use task_stack::{TaskConflict, task_blocks, task_conflict};
+pub(crate) use task_stack::task_blocks;
+pub use task_stack::{TaskConflict, task_conflict};

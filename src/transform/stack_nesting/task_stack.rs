@@ -12,7 +12,7 @@ use crate::ir::{Block, Function, InstId, Opcode, Stage};
 
 /// Why an allocation cannot move to the stack of an async function.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum TaskConflict {
+pub enum TaskConflict {
     /// It does not nest with the `async let` that this ends.
     AsyncLet(InstId),
     /// It would delay or drop this deallocation.
@@ -70,7 +70,7 @@ pub(crate) fn task_blocks(function: &Function, facts: &Facts, alloc: InstId) -> 
 }
 
 /// What might go wrong on the task's stack if `alloc` were on the stack for `range`.
-pub(crate) fn task_conflict(
+pub fn task_conflict(
     function: &Function,
     facts: &Facts,
     alloc: InstId,
