@@ -10,7 +10,7 @@ use crate::text;
 pub const NO_THREADS: &str = "cannot start threads; each reserves 1 GB of address space for its stack";
 
 /// A thread pays for its start only if it gets this much input.
-const BYTES_PER_THREAD: u64 = 32 << 10;
+const BYTES_PER_THREAD: u64 = 64 << 10;
 
 /// How many threads an input of this size keeps busy.
 pub fn useful_threads(input_bytes: u64) -> Option<usize> {

@@ -128,9 +128,10 @@ fn a_long_body_reads_the_same_with_a_second_thread() {
             at % 3
         )
     };
-    let source = in_function(&((0..1500).map(step).collect::<String>() + "  unreachable"));
+    let source = in_function(&((0..3000).map(step).collect::<String>() + "  unreachable"));
+    assert!(source.len() > 512 << 10, "a shorter body gets no helper");
     let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-    assert_eq!(pool.install(|| reprint(&source, PrintOptions::default())).unwrap().matches("fix_lifetime").count(), 1500);
+    assert_eq!(pool.install(|| reprint(&source, PrintOptions::default())).unwrap().matches("fix_lifetime").count(), 3000);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use super::lines::{Line, Lines};
 use super::scan::{line_end, skip_indentation};
 
 /// For a shorter body, a helper costs about as much as it saves.
-const MIN_BYTES: usize = 128 << 10;
+const MIN_BYTES: usize = 512 << 10;
 
 /// Lines are handed over in batches that start within this many bytes.
 const BATCH_BYTES: usize = 8 << 10;
