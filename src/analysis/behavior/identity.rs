@@ -65,7 +65,7 @@ pub fn form_hash(facts: &Facts, form: Form) -> u64 {
 }
 
 /// As [`form_hash`], but it resolves no type, so forms that differ only in types collide.
-pub fn untyped_form_hash(facts: &Facts, form: Form) -> u64 {
+pub fn untyped_form_hash(_: &Facts, form: Form) -> u64 {
     thread_local!(static HASHES: FormMemo<u64> = const { FormMemo::new() });
     let hash = |form: Form| {
         let mut hasher = FxHasher::default();
@@ -73,7 +73,7 @@ pub fn untyped_form_hash(facts: &Facts, form: Form) -> u64 {
         for piece in form.pieces() {
             match piece {
                 Piece::Global(name) | Piece::Decl(name) | Piece::String(name) => name.hash(&mut hasher),
-                Piece::Number(_) => meaning(facts, form, piece).hash(&mut hasher),
+                Piece::Number(digits) => bits(form, &digits).ok_or(digits).hash(&mut hasher),
                 _ => {}
             }
         }
