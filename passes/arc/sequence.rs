@@ -59,7 +59,7 @@ impl Policy for Sequence {
             && round.is_balanced(pair)
             && !round.spends_leak(pair)
             && !is_counted()
-            && !round.is_deposited(pair);
+            && !round.may_check_deposit(pair);
         is_safe.ok_or(obstacle)
     }
 }

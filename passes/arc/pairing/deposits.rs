@@ -13,13 +13,14 @@
 
 use super::events::{Change, Event};
 use super::families::Debts;
+use super::marks::first_that;
 use super::pair::Pair;
 use super::round::{Round, View};
 use super::survey::Survey;
 use super::timeline::Moment;
 use crate::analysis::alias::Storage;
 use crate::ir::types::Representation;
-use crate::ir::{Function, Inst, Opcode, Value};
+use crate::ir::{Inst, Opcode, Value};
 
 /// For each family, the first store whose reference a pair of the round may stand for.
 pub(super) fn find(round: &Round) -> Debts {
@@ -61,18 +62,38 @@ impl Round<'_, '_> {
                 && identity.root(argument) != pair.root()
                 && slot.ty.is_none_or(|ty| !facts.types.layout(ty).is_trivial())
         });
-        let has_context = signature.function.representation() != Representation::Thin;
+        let has_context = signature.function.representation() != Representation::Thin
+            && identity.root(call.callee) != pair.root();
         // A variable that was stored to and then destroyed is local, so a callee must be given the way to it.
         let reaches_local = has_context || holders.clone().next().is_some();
         // One that the value was loaded from would lose its reference to whatever the pair's is handed to.
-        let reaches_source = has_context
-            || holders.any(|(_, slot)| slot.convention.is_inout())
-            || is_loaded_from_global(function, pair.root());
+        let reaches_source = self.survey.source(pair.root()).is_some_and(|source| {
+            matches!(source, Storage::Global(_))
+                || has_context
+                || holders.any(|(_, slot)| slot.convention.is_inout())
+        });
         (reaches_source && self.hands_over(pair)) || (reaches_local && self.is_deposited(pair))
+    }
+
+    /// Whether anything in a pair may ask a variable that holds its root for the count of references.
+    pub fn may_check_deposit(&self, pair: &Pair) -> bool {
+        let survey = self.survey;
+        let decrement = |span| survey.first_decrement(span, pair.root());
+        let reader = |span| first_that(span, decrement, |moment| self.may_read_holder(moment, pair));
+        self.is_deposited(pair)
+            && pair.find(|span| survey.first_count_check(span)).or_else(|| pair.find(reader)).is_some()
     }
 }
 
-fn is_loaded_from_global(function: &Function, value: Value) -> bool {
-    let load = function.defining_inst(value).map(|inst| function.view(inst));
-    matches!(load, Some(Inst::Load { address, .. }) if matches!(Storage::of(function, address), Storage::Global(_)))
+impl Survey<'_> {
+    /// The storage from which a root, or what it is a part of, may have been loaded.
+    fn source(&self, root: Value) -> Option<Storage> {
+        let function = self.function;
+        let whole = self.wholes(root).last()?;
+        match function.defining_inst(whole).map(|inst| function.view(inst)) {
+            Some(Inst::Load { address, .. }) => Some(Storage::of(function, address)),
+            Some(_) => None,
+            None => (function.defining_block(whole) != function.entry()).then_some(Storage::Unknown),
+        }
+    }
 }

@@ -40,14 +40,18 @@ impl Round<'_, '_> {
 }
 
 impl Survey<'_> {
+    /// A root, and the aggregates that it was taken out of.
+    pub(super) fn wholes(&self, root: Value) -> impl Iterator<Item = Value> {
+        std::iter::successors(Some(root), |&part| self.identity.whole(part)).take(MAX_PARTS)
+    }
+
     /// Whether an operand of the instruction at a moment is a root, a part of it, or an aggregate that holds it.
     fn involves(&self, moment: Moment, root: Value) -> bool {
         let Survey { function, identity, timeline, .. } = self;
-        let wholes = |part| std::iter::successors(Some(part), |&it| identity.whole(it)).take(MAX_PARTS);
         let mut pending = timeline.inst(moment).map_or(Vec::new(), |inst| function.operands(inst).to_vec());
         for _ in 0..MAX_PARTS {
             let Some(part) = pending.pop().map(|value| identity.root(value)) else { return false };
-            if wholes(part).any(|whole| whole == root) || wholes(root).any(|whole| whole == part) {
+            if self.wholes(part).any(|whole| whole == root) || self.wholes(root).any(|whole| whole == part) {
                 return true;
             }
             let builds = |&inst: &_| matches!(function.opcode(inst), Opcode::Struct | Opcode::Tuple);
