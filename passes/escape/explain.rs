@@ -31,22 +31,21 @@ pub(super) fn remark_at(
     let words = Words { function, facts };
     let message = format!("{outcome}: {}", words.reason(trail.escape));
     let mut remark = Remark { function: function.name(), site, message, steps: Vec::new() };
-    let step = |inst, message| Step { site: Site::of(function, inst), message };
     let notable = |hops: &[Hop]| -> Vec<Step> {
-        hops.iter().filter_map(|&hop| Some(step(hop.inst, words.hop(hop)?))).collect()
+        hops.iter().filter_map(|&hop| Some(Step::at(function, hop.inst, words.hop(hop)?))).collect()
     };
     // A walk that ends on its way up has found out about the memory that its last use wrote to.
     let last_use = trail.hops.iter().rposition(|hop| hop.direction == Direction::Down);
     let end = match (trail.escape.place, last_use) {
         (Place::Use(inst), _) => {
             remark.steps = notable(&trail.hops);
-            step(inst, "escapes here".into())
+            Step::at(function, inst, "escapes here")
         }
         (Place::Origin(value), Some(last)) if !trail.is_cut_short => {
             remark.steps = notable(&trail.hops[..last]);
             let message = "the memory that it is put into is reached from here".into();
             remark.steps.push(Step { site: Site::of_value(function, value), message });
-            step(trail.hops[last].inst, "escapes here".into())
+            Step::at(function, trail.hops[last].inst, "escapes here")
         }
         (Place::Origin(value), _) => {
             remark.steps = notable(&trail.hops);

@@ -4,7 +4,7 @@ mod boxes;
 mod objects;
 
 use crate::ir::Function;
-use crate::pipeline::{Pass, PassBody, Site, Step};
+use crate::pipeline::{Pass, PassBody, Step};
 use crate::transform::stack_nesting::TaskConflict;
 
 pub(super) const PASSES: &[Pass] = &[
@@ -30,7 +30,7 @@ pub(super) const PASSES: &[Pass] = &[
 
 /// The cause and the steps of the remark for an allocation that would disturb its task's stack.
 fn describe_conflict(function: &Function, conflict: TaskConflict) -> (&'static str, Vec<Step>) {
-    let at = |inst, message: &str| vec![Step { site: Site::of(function, inst), message: message.into() }];
+    let at = |inst, message: &str| vec![Step::at(function, inst, message)];
     match conflict {
         TaskConflict::AsyncLet(end) => {
             ("its lifetime crosses that of an `async let`", at(end, "which ends here"))

@@ -131,6 +131,26 @@ impl<K: Copy + Eq + Hash, V> Cache<K, V> {
     }
 }
 
+/// Compares and hashes a handle by the address of its entry in an [`Interner`], which holds no two alike.
+macro_rules! identity_by_address {
+    ($handle:ty) => {
+        impl PartialEq for $handle {
+            fn eq(&self, other: &Self) -> bool {
+                std::ptr::eq(self.0, other.0)
+            }
+        }
+
+        impl Eq for $handle {}
+
+        impl std::hash::Hash for $handle {
+            fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+                std::ptr::hash(self.0, state);
+            }
+        }
+    };
+}
+pub(super) use identity_by_address;
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -36,13 +36,8 @@ impl LoadQualifier {
 
     /// The qualifier of a `load`.
     pub fn of(form: Form) -> Self {
-        let named = |attribute: Symbol| match attribute.as_str() {
-            "trivial" => Some(Self::Trivial),
-            "copy" => Some(Self::Copy),
-            "take" => Some(Self::Take),
-            _ => None,
-        };
-        form.attributes().filter_map(named).min_by_key(|&each| each as u8).unwrap_or(Self::Unqualified)
+        first_written(form, [Self::Trivial, Self::Copy, Self::Take], Self::attribute)
+            .unwrap_or(Self::Unqualified)
     }
 }
 
@@ -54,14 +49,19 @@ impl StoreQualifier {
 
     /// The qualifier of a `store`.
     pub fn of(form: Form) -> Self {
-        let named = |attribute: Symbol| match attribute.as_str() {
-            "trivial" => Some(Self::Trivial),
-            "init" => Some(Self::Init),
-            "assign" => Some(Self::Assign),
-            _ => None,
-        };
-        form.attributes().filter_map(named).min_by_key(|&each| each as u8).unwrap_or(Self::Unqualified)
+        first_written(form, [Self::Trivial, Self::Init, Self::Assign], Self::attribute)
+            .unwrap_or(Self::Unqualified)
     }
+}
+
+/// The first of `qualifiers` that a form has, found in one look at its attributes.
+fn first_written<Q: Copy>(
+    form: Form,
+    qualifiers: [Q; 3],
+    spelling: impl Fn(Q) -> Option<&'static str>,
+) -> Option<Q> {
+    let position = |name: Symbol| qualifiers.iter().position(|&each| spelling(each) == Some(name.as_str()));
+    form.attributes().filter_map(position).min().map(|index| qualifiers[index])
 }
 
 /// An `apply`, `try_apply`, `begin_apply` or `partial_apply`.

@@ -57,6 +57,13 @@ pub struct Step {
     pub message: String,
 }
 
+impl Step {
+    /// What happens at an instruction.
+    pub(crate) fn at(function: &Function, inst: InstId, message: impl Into<String>) -> Self {
+        Self { site: Site::of(function, inst), message: message.into() }
+    }
+}
+
 /// Why something stayed, with the path from it to the cause.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {

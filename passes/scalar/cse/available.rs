@@ -68,7 +68,7 @@ impl Available {
         };
         let form = significant_form(function.form(inst));
         let mut hasher = FxHasher::default();
-        (if self.is_large { form_hash } else { untyped_form_hash })(facts, form).hash(&mut hasher);
+        hasher.write_u64(if self.is_large { form_hash(facts, form) } else { untyped_form_hash(form) });
         operands(inst).for_each(|operand| operand.hash(&mut hasher));
         let hash = hasher.finish();
 

@@ -7,7 +7,7 @@ use super::{Candidate, Candidates};
 use crate::ir::types::Type;
 use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Use};
 use crate::passes::stack::{UNKNOWN_STACK_TYPES, describe_conflict};
-use crate::pipeline::{Remark, Site, Step};
+use crate::pipeline::{Remark, Step};
 use crate::transform::stack_nesting::TaskConflict;
 
 /// What keeps a box on the heap, as far as its own function shows.
@@ -39,7 +39,7 @@ pub(super) fn explain(module: &Module, candidates: &Candidates, callees: &Callee
 
 fn remark(module: &Module, callees: &Callees, id: FunctionId, candidate: &Candidate) -> Option<Remark> {
     let function = module.function(id);
-    let at = |inst, message: &str| vec![Step { site: Site::of(function, inst), message: message.into() }];
+    let at = |inst, message: &str| vec![Step::at(function, inst, message)];
     let follow = |escape| escape_path(module, callees, id, &candidate.uses, escape);
     let (cause, steps) = match candidate.slot {
         Ok(_) if let Some(escape) = callees.first_escape(module, id, &candidate.uses) => follow(escape),
@@ -94,10 +94,9 @@ fn escape_path<'a>(
                 (handoff.operand, format!("{action}, {}", describe_refusal(refusal)))
             }
         };
-        let step = |inst, message| Step { site: Site::of(function, inst), message };
         let captures = uses.captures_before(function, operand).into_iter();
-        steps.extend(captures.map(|capture| step(capture, "captured by this closure".to_owned())));
-        steps.push(step(function.user(operand), action.clone()));
+        steps.extend(captures.map(|capture| Step::at(function, capture, "captured by this closure")));
+        steps.push(Step::at(function, function.user(operand), &action));
         if let Escape::Through(_, parameter) = escape
             && let Some(summary) = callees.summary(parameter)
             && let Some(next) = summary.escape

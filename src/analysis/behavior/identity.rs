@@ -57,7 +57,7 @@ pub fn form_hash(facts: &Facts, form: Form) -> u64 {
     };
     let ty = form.pieces().find(|piece| needs_type && matches!(piece, Piece::Type(_) | Piece::FormalType(_)));
     let mut hasher = FxHasher::default();
-    untyped_form_hash(facts, form).hash(&mut hasher);
+    untyped_form_hash(form).hash(&mut hasher);
     for piece in [ty, form.substitutions().map(Piece::Substitutions)].into_iter().flatten() {
         meaning(facts, form, piece).hash(&mut hasher);
     }
@@ -65,7 +65,7 @@ pub fn form_hash(facts: &Facts, form: Form) -> u64 {
 }
 
 /// As [`form_hash`], but it resolves no type, so forms that differ only in types collide.
-pub fn untyped_form_hash(_: &Facts, form: Form) -> u64 {
+pub fn untyped_form_hash(form: Form) -> u64 {
     thread_local!(static HASHES: FormMemo<u64> = const { FormMemo::new() });
     let hash = |form: Form| {
         let mut hasher = FxHasher::default();

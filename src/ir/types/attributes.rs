@@ -1,7 +1,6 @@
 //! The attributes of a function type or of one of its parameters.
 
 use std::fmt;
-use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::sync::{LazyLock, OnceLock};
 
@@ -9,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Convention, Representation};
 use crate::ir::Symbol;
-use crate::ir::intern::Interner;
+use crate::ir::intern::{Interner, identity_by_address};
 
 static LISTS: Interner<AttributeList> = Interner::new(128);
 
@@ -122,19 +121,7 @@ impl Deref for Attributes {
     }
 }
 
-impl PartialEq for Attributes {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
-    }
-}
-
-impl Eq for Attributes {}
-
-impl Hash for Attributes {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self.0, state);
-    }
-}
+identity_by_address!(Attributes);
 
 impl fmt::Debug for Attributes {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

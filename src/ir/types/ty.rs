@@ -1,11 +1,10 @@
 //! The interned type handle and its kinds.
 
-use std::hash::{Hash, Hasher};
 use std::sync::LazyLock;
 
 use super::{FormalFunction, FunctionType, GenericParam, Signature, TypeMemo};
 use crate::ir::Symbol;
-use crate::ir::intern::Interner;
+use crate::ir::intern::{Interner, identity_by_address};
 use crate::sym;
 
 static TYPES: Interner<TypeData> = Interner::new(4096);
@@ -16,19 +15,7 @@ static TYPES: Interner<TypeData> = Interner::new(4096);
 #[derive(Clone, Copy)]
 pub struct Type(&'static TypeData);
 
-impl PartialEq for Type {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.0, other.0)
-    }
-}
-
-impl Eq for Type {}
-
-impl Hash for Type {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self.0, state);
-    }
-}
+identity_by_address!(Type);
 
 struct TypeData {
     kind: TypeKind,
