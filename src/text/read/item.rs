@@ -11,8 +11,8 @@ use super::grammar::{Lexeme, Rule};
 use super::line_cache::{LineCache, with_cache};
 use super::lookahead::{Lookahead, with_lookahead};
 use super::scan::{line_end, skip_space};
-use super::statement::{keyword_number, piece, position, tokens};
-use crate::ir::{Effects, Function, Header, Opcode, Piece, Scope, ScopeParent};
+use super::statement::{keyword_number, piece, position};
+use crate::ir::{Effects, Function, Header, Piece, Scope, ScopeParent};
 
 /// Whether lines go through the caches, or straight to the grammar. Both give the same result.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -123,7 +123,7 @@ fn header(source: &str, lexemes: &[Lexeme], comment: &str, offset: usize) -> Res
 /// Reads the `sil_scope` that fills `span`.
 pub(super) fn read_scope(source: &str, span: Range<usize>, path: ReadPath) -> Result<Scope, ReadError> {
     let pieces = |source: &str, lexemes: &[Lexeme]| -> SmallVec<Piece, 24> {
-        tokens(source, lexemes, Opcode::Unknown, &mut Vec::new()).iter().map(|token| token.piece).collect()
+        lexemes.iter().skip(1).map(|&lexeme| piece(source, lexeme)).collect()
     };
     let line = source[span.clone()].trim_ascii_end();
     let cached = |cache: &mut LineCache| Some(pieces(line, cache.skeletons.lex(Rule::statement, line)?));

@@ -137,7 +137,7 @@ fn kept_callee_name(mnemonic: &str, comment: Option<&str>) -> Option<Symbol> {
 }
 
 /// The tokens after the first lexeme, which is a mnemonic. Labels among them go to `blocks`.
-pub(super) fn tokens(source: &str, lexemes: &[Lexeme], opcode: Opcode, blocks: &mut Vec<Name>) -> Tokens {
+fn tokens(source: &str, lexemes: &[Lexeme], opcode: Opcode, blocks: &mut Vec<Name>) -> Tokens {
     let (mut tokens, mut depth) = (Tokens::new(), 0);
     for (index, pair) in lexemes.windows(2).enumerate() {
         let (previous, lexeme) = (pair[0], pair[1]);
