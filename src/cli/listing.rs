@@ -1,5 +1,6 @@
 //! Printed SIL as text: its comments, and the names of its values and blocks.
 
+use std::fmt::{Display, Write};
 use std::ops::Range;
 
 use crate::analysis::ModuleFacts;
@@ -46,16 +47,17 @@ pub fn names(line: &str) -> impl Iterator<Item = &str> {
     name_ranges(line).map(|name| &line[name])
 }
 
-/// A line of code with each `%N` and `bbN` replaced by what `new_name` gives, if anything.
-pub fn rename<N: AsRef<str>>(line: &str, mut new_name: impl FnMut(&str) -> Option<N>) -> String {
-    let (mut renamed, mut copied) = (String::with_capacity(line.len()), 0);
+/// Appends a line of code, with each `%N` and `bbN` replaced by what `new_name` gives, if anything.
+pub fn push_renamed<N: Display>(text: &mut String, line: &str, mut new_name: impl FnMut(&str) -> Option<N>) {
+    let mut copied = 0;
     for name in name_ranges(line) {
         if let Some(new) = new_name(&line[name.clone()]) {
-            renamed.extend([&line[copied..name.start], new.as_ref()]);
+            text.push_str(&line[copied..name.start]);
+            _ = write!(text, "{new}");
             copied = name.end;
         }
     }
-    renamed + &line[copied..]
+    text.push_str(&line[copied..]);
 }
 
 fn name_ranges(line: &str) -> impl Iterator<Item = Range<usize>> {

@@ -141,7 +141,11 @@ fn check_function(declaration: &str, body: &[&str]) -> Vec<String> {
         Some(if variable == next { format!("[[V{variable}:%[0-9]+]]") } else { format!("[[V{variable}]]") })
     };
     let pattern = |line: &&str| match line {
-        _ if is_code(line) => listing::rename(&escape(without_comment(line)), &mut capture),
+        _ if is_code(line) => {
+            let mut pattern = String::new();
+            listing::push_renamed(&mut pattern, &escape(without_comment(line)), &mut capture);
+            pattern
+        }
         _ if line.starts_with("//") => String::new(),
         _ => escape(line),
     };
