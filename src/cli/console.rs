@@ -29,6 +29,31 @@ pub struct Console<'a> {
     pub owns_process: bool,
 }
 
+/// The streams of a job that runs beside others. What it prints is held back, to keep it in order.
+pub struct Deferred {
+    color: bool,
+    owns_process: bool,
+}
+
+/// What a [`Deferred`] job gave and printed.
+pub struct Transcript<T> {
+    /// `None` if it failed.
+    result: Option<T>,
+    out: Vec<u8>,
+    err: Vec<u8>,
+}
+
+impl Deferred {
+    pub fn run<T>(&self, job: impl FnOnce(&mut Console) -> Result<T>) -> Transcript<T> {
+        let (mut input, mut out, mut err) = (io::empty(), Vec::new(), Vec::new());
+        let Self { color, owns_process } = *self;
+        let mut console =
+            Console { color, owns_process, ..Console::captured(&mut input, &mut out, &mut err) };
+        let result = job(&mut console);
+        Transcript { result: console.conclude(result), out, err }
+    }
+}
+
 impl<'a> Console<'a> {
     /// A console over buffers.
     pub fn captured(input: &'a mut (dyn Read + Send), out: Sink<'a>, err: Sink<'a>) -> Self {
@@ -46,6 +71,17 @@ impl<'a> Console<'a> {
             is_terminal: io::stderr().is_terminal(),
             owns_process: true,
         })
+    }
+
+    /// Streams like these, for jobs that run side by side.
+    pub fn deferred(&self) -> Deferred {
+        Deferred { color: self.color, owns_process: self.owns_process }
+    }
+
+    /// Prints what a job has, and returns its result if it succeeded.
+    pub fn replay<T>(&mut self, transcript: Transcript<T>) -> Result<Option<T>> {
+        self.say(&String::from_utf8_lossy(&transcript.err));
+        self.print(&transcript.out).map(|()| transcript.result)
     }
 
     /// Writes to standard output.

@@ -111,3 +111,36 @@ fn a_second_run_leaves_every_output_right_and_fresh() {
     assert_eq!(sandbox.read("out/Scene.sil"), scene);
     assert_ne!(sandbox.path("out/Shape.sil").metadata().unwrap().modified().unwrap(), std::time::UNIX_EPOCH);
 }
+
+/// Modules that differ in their functions' names.
+fn stream(names: impl Iterator<Item = usize>) -> String {
+    names.map(|name| TWO_FUNCTIONS.replace("@a", &format!("@a{name}"))).collect()
+}
+
+#[test]
+fn the_modules_of_a_stream_print_what_each_would_alone() {
+    let sandbox = Sandbox::new();
+    let run = |text: &str| {
+        sandbox.write("stream.sil", text);
+        sandbox.run("stream.sil -j4 -cse -print-diff")
+    };
+    let (together, apart) = (run(&stream(0..12)), Vec::from_iter((0..12).map(|it| run(&stream(it..it + 1)))));
+    assert_has(&together.err, &["sil @a0 :", "sil @a1 :", "sil @a11 :"]);
+    assert_eq!(together.err, String::from_iter(apart.iter().map(|it| it.err.as_str())));
+    assert_eq!(together.out, String::from_iter(apart.iter().map(|it| it.out.as_str())));
+}
+
+#[test]
+fn a_stream_fails_at_its_first_faulty_module() {
+    let sandbox = Sandbox::new();
+    for (fault, message) in [("return %9 : $(", "undefined value"), ("return %1 : $(", "stream.sil:")] {
+        let faulty = TWO_FUNCTIONS.replacen("return %3 : $(", fault, 1);
+        sandbox.write("stream.sil", &(stream(0..3) + &faulty.repeat(9)));
+        let line = 3 * TWO_FUNCTIONS.lines().count() + 12;
+        let failure = sandbox.fail("stream.sil -j4");
+        assert_has(&failure.err, &[message, &format!("stream.sil:{line}:")]);
+        assert_eq!(failure.err, sandbox.fail("stream.sil -j1").err);
+        assert!(!failure.err.contains(&format!(":{}:", line + TWO_FUNCTIONS.lines().count())));
+        assert_eq!(failure.out, "");
+    }
+}

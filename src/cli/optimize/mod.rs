@@ -10,8 +10,9 @@ use std::path::PathBuf;
 
 use annotate_snippets::Level;
 use anyhow::{Result, bail};
+use rayon::prelude::*;
 
-use super::console::Console;
+use super::console::{Console, Reported};
 use super::report::{self, FileReport};
 use super::settings::Settings;
 use super::source::{STANDARD_STREAM, Source};
@@ -55,7 +56,7 @@ pub fn run(settings: &Settings, console: &mut Console) -> Result<()> {
 }
 
 /// Does `job` for each file, and returns the results of those that succeed. The files of a batch
-/// run in parallel, and what they print is held back to keep it in order.
+/// run in parallel.
 fn for_each_file<T: Send, R: Send>(
     files: Vec<T>,
     is_batch: bool,
@@ -66,20 +67,9 @@ fn for_each_file<T: Send, R: Send>(
     if !is_batch {
         return files.into_iter().map(|file| job(file, console)).collect();
     }
-    let (color, owns_process) = (console.color, console.owns_process);
-    let runs = progress::map(files, verb, console, |file| {
-        let (mut input, mut out, mut err) = (std::io::empty(), Vec::new(), Vec::new());
-        let mut own = Console { color, owns_process, ..Console::captured(&mut input, &mut out, &mut err) };
-        let result = job(file, &mut own);
-        (own.conclude(result), out, err)
-    });
-    let mut results = Vec::new();
-    for (result, out, err) in runs {
-        console.say(&String::from_utf8_lossy(&err));
-        console.print(&out)?;
-        results.extend(result);
-    }
-    Ok(results)
+    let deferred = console.deferred();
+    let runs = progress::map(files, verb, console, |file| deferred.run(|console| job(file, console)));
+    runs.into_iter().filter_map(|run| console.replay(run).transpose()).collect()
 }
 
 /// Turns a panic into the failure of one file, so that the others are still handled.
@@ -144,6 +134,37 @@ fn with_siblings(mut types: TypeOptions, inputs: &[Input]) -> TypeOptions {
     types
 }
 
+/// Runs the passes on a file's modules in parallel, and returns the facts of each.
+fn optimize_modules(
+    Input { source, modules, .. }: &mut Input,
+    settings: &Settings,
+    types: &TypeOptions,
+    console: &mut Console,
+) -> Result<(Vec<ModuleFacts>, FileReport)> {
+    let optimize = |module: &mut Module, console: &mut Console| {
+        let (mut facts, mut report) = (ModuleFacts::new(module, types), FileReport::new(source));
+        steps::run(
+            module,
+            &mut facts,
+            steps::Surroundings { settings, source, console, report: &mut report },
+        )?;
+        if settings.sorted {
+            debug::sort(module);
+        }
+        Ok((facts, report))
+    };
+    // The times in the statistics would include waits for other modules.
+    let outcomes: Result<Vec<_>> = if modules.len() == 1 || settings.counts_instructions() {
+        modules.iter_mut().map(|module| optimize(module, console)).collect()
+    } else {
+        let deferred = console.deferred();
+        let runs: Vec<_> = modules.par_iter_mut().map(|it| deferred.run(|own| optimize(it, own))).collect();
+        runs.into_iter().map(|run| Ok(console.replay(run)?.ok_or(Reported)?)).collect()
+    };
+    let (facts, reports): (_, Vec<_>) = outcomes?.into_iter().unzip();
+    Ok((facts, reports.into_iter().fold(FileReport::new(source), FileReport::followed_by)))
+}
+
 fn process(
     mut input: Input,
     settings: &Settings,
@@ -151,18 +172,7 @@ fn process(
     is_batch: bool,
     console: &mut Console,
 ) -> Result<FileReport> {
-    let mut report = FileReport::new(&input.source);
-    let mut facts = Vec::new();
-    for module in &mut input.modules {
-        let mut own_facts = ModuleFacts::new(module, types);
-        let surroundings =
-            steps::Surroundings { settings, source: &input.source, console, report: &mut report };
-        steps::run(module, &mut own_facts, surroundings)?;
-        if settings.sorted {
-            debug::sort(module);
-        }
-        facts.push(own_facts);
-    }
+    let (facts, mut report) = optimize_modules(&mut input, settings, types, console)?;
     let check_imports = || {
         types
             .imports

@@ -59,6 +59,14 @@ impl FileReport {
         }
     }
 
+    /// This with the report of the file's next module.
+    pub fn followed_by(mut self, later: Self) -> Self {
+        self.stats.absorb(later.stats);
+        self.remarks.extend(later.remarks);
+        add_counts(&mut self.unknown_types, later.unknown_types);
+        self
+    }
+
     /// Prints the file's remarks and table, and resolves what needs its text.
     pub fn present(&mut self, source: &Source, settings: &Settings, is_batch: bool, console: &mut Console) {
         if settings.remarks_json.is_some() {

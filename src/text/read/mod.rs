@@ -38,6 +38,8 @@ pub use pieces::read_in_pieces;
 pub(crate) use scan::skip_string;
 pub(super) use scan::{line_end, skip_backticked, skip_block_comment};
 
+use rayon::prelude::*;
+
 use crate::ir::Module;
 use crate::ir::types::Type;
 use crate::typing::TypeOptions;
@@ -73,7 +75,9 @@ pub fn read(source: &str, options: &ReadOptions) -> Result<Vec<Module>, ReadErro
         let read_part = |(index, part)| {
             module::read_module(source, part, if index == last { trailing_lines } else { 0 }, options)
         };
-        parts.into_iter().enumerate().map(read_part).collect::<Result<Vec<_>, _>>()
+        // Collected in order, so that the first error is the same for any number of threads.
+        let modules: Vec<_> = parts.into_par_iter().enumerate().map(read_part).collect();
+        modules.into_iter().collect::<Result<Vec<_>, _>>()
     };
     let modules = attempt(Ends::Guessed).or_else(|_| attempt(Ends::Read));
     modules.map_err(|error| input::explain_foreign_text(source, error))
