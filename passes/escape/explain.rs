@@ -111,6 +111,7 @@ impl Words<'_> {
             Cause::UnknownCallee => "it is passed to a function that is not known here",
             Cause::UnknownDeinit => "an object that holds it is released, and its deinit is not known here",
             Cause::ValueDeinit => "a value that holds it is destroyed, and may have a deinit",
+            Cause::RawBytes => "its bits may be read or stored as plain data",
             Cause::WeakReference => "a weak reference is made to it",
             Cause::Atomic => "an atomic operation may publish it",
             Cause::Stopped => "it leaves by a way that a summary can't express",

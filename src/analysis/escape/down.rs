@@ -20,7 +20,7 @@ impl<V: Visitor> Rules<'_, V> {
             Apply | TryApply | BeginApply | PartialApply => return self.follow_call(inst, index, path),
             Load | LoadBorrow | LoadWeak | LoadUnowned => return self.follow_load(inst, path),
             PointerToAddress if self.follows_loads(path) && self.gives_raw_bytes(inst) => {
-                return Err(Cause::UnknownUse);
+                return Err(Cause::RawBytes);
             }
             _ => {}
         }
@@ -118,11 +118,9 @@ impl<V: Visitor> Rules<'_, V> {
         self.down(cast, path.moved_to(path.projection.within(Projection::AnyValues)))
     }
 
-    /// Whether a pointer lets a reference be loaded as plain data, which `[strict]` rules out.
+    /// Whether a pointer lets a reference be loaded as plain data. A `[strict]` one does once memory is rebound.
     fn gives_raw_bytes(&self, conversion: InstId) -> bool {
-        let function = self.flow.function;
-        !function.form(conversion).has_attribute("strict")
-            && function.result(conversion).is_some_and(|address| self.flow.is_plain_data(address))
+        self.flow.function.result(conversion).is_some_and(|address| self.flow.is_plain_data(address))
     }
 
     fn follow_builtin(&mut self, inst: InstId, index: usize, path: EscapePath) -> Outcome {

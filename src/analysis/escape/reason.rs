@@ -20,6 +20,8 @@ pub enum Cause {
     CallResult(Symbol),
     /// It is in memory that the walk can't trace to an allocation.
     UnknownOrigin,
+    /// Its bits are read from or written to memory whose type holds no reference.
+    RawBytes,
     /// It is passed to a function that is not known.
     UnknownCallee,
     /// It is passed to this function, about which nothing is stated.

@@ -1,6 +1,7 @@
 //! One step of a walk, shared by the drivers. The rules are in `down`, `up` and `calls`.
 
 use super::{Cause, Direction, Escape, EscapePath, Flow, OnDefinition, OnUse, Place, Subject, Visitor};
+use crate::analysis::calls::is_address;
 use crate::ir::{InstId, Opcode, Use, Value};
 
 /// A point of a walk.
@@ -44,7 +45,7 @@ impl<'a, V: Visitor> Rules<'a, V> {
         let mut rules = Self { flow, visitor, successors, via: None, cost: 1, allowance };
         let State { value, direction, path } = state;
         let outcome = match direction {
-            _ if !rules.may_hold_subject(value, path) => Ok(()),
+            _ if !rules.may_hold_subject(value, path) => rules.leave_plain_data(value, direction),
             Direction::Down => {
                 flow.function.uses(value).try_for_each(|operand| rules.visit_use(operand, path))
             }
@@ -78,6 +79,14 @@ impl<'a, V: Visitor> Rules<'a, V> {
             OnDefinition::Ignore => Ok(()),
             OnDefinition::Stop => Err(Cause::Stopped),
         }
+    }
+
+    /// A walk comes up to plain memory only if a pointer has put a reference there, whose bits it can't follow.
+    fn leave_plain_data(&self, value: Value, direction: Direction) -> Outcome {
+        let is_storage = V::SUBJECT == Subject::Contents
+            && direction == Direction::Up
+            && is_address(self.flow.function, self.flow.facts, value);
+        if is_storage { Err(Cause::RawBytes) } else { Ok(()) }
     }
 
     pub fn may_hold_subject(&self, value: Value, path: EscapePath) -> bool {
