@@ -218,10 +218,11 @@ impl<'a> Flow<'a> {
         for (case, block) in function.switch_cases(inst) {
             function.argument_values(block).for_each(|to| reach(to, Link::Part(self.case(value, case))));
         }
-        default
-            .into_iter()
-            .flat_map(|block| function.argument_values(block))
-            .for_each(|to| reach(to, Link::Same));
+        // The default block gets the whole enum, or the payload if only one case is left.
+        for to in default.into_iter().flat_map(|block| function.argument_values(block)) {
+            let is_whole = self.type_of(value).is_some_and(|ty| self.type_of(to) == Some(ty));
+            reach(to, if is_whole { Link::Same } else { Link::Cast });
+        }
     }
 
     /// The part at `index` of what an instruction builds or takes apart.
