@@ -13,7 +13,7 @@ mod lifetime;
 
 use self::lifetime::Obstacle;
 use super::{UNKNOWN_STACK_TYPES, describe_conflict};
-use crate::analysis::calls::allocated_class;
+use crate::analysis::calls::{allocated_class, destructors};
 use crate::analysis::escape::{Direction, Escape, EscapeGraph, EscapePath, EscapeWalker, OnUse, Visitor};
 use crate::analysis::{Cfg, Facts, FormMemo};
 use crate::ir::effects::Path;
@@ -118,10 +118,19 @@ impl<'a> Examiner<'a> {
             Some(class) if !class.is_final && allocated_class(self.function, self.facts, alloc).is_none() => {
                 "it may be of a subclass"
             }
+            Some(_) if ty.is_some_and(|ty| self.may_outlast_deinit(ty)) => {
+                "its deinit may leave an unowned reference to it"
+            }
             Some(class) if class.isolated_deinit == Some(false) => return Ok(()),
             _ => return Err(Reason::UnknownClass(ty)),
         };
         Err(Reason::Unsuitable(cause))
+    }
+
+    /// An unowned reference keeps an object's memory, and writes to it when it is dropped.
+    fn may_outlast_deinit(&self, class: Type) -> bool {
+        let deinits = destructors(self.facts, class, true).unwrap_or_default();
+        deinits.iter().any(|deinit| deinit.is_definition && !deinit.keeps(0, Path::EMPTY))
     }
 
     fn explain(&mut self, alloc: InstId, object: Value, reason: Reason) -> Remark {
