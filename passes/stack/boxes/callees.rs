@@ -11,7 +11,7 @@ use super::lifetime::keeps_convention;
 use super::uses::{Handoff, Uses};
 use super::{Candidate, Candidates};
 use crate::analysis::ModuleFacts;
-use crate::ir::{Function, FunctionId, InstId, Module, Use, Value};
+use crate::ir::{Function, FunctionId, InstId, Module, Symbol, Use, Value};
 
 /// A function's parameter, by its position among the SIL arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -172,9 +172,14 @@ impl Callees {
 
 /// The parameter that receives a handoff.
 pub(super) fn receiver(module: &Module, handoff: Handoff) -> Result<Parameter, Refusal> {
-    let id = module.function_id(handoff.callee).ok_or(Refusal::NoBody)?;
+    parameter_at(module, handoff.callee, handoff.from_end)
+}
+
+/// The parameter of a function that is `from_end` places before its last.
+pub(super) fn parameter_at(module: &Module, callee: Symbol, from_end: usize) -> Result<Parameter, Refusal> {
+    let id = module.function_id(callee).ok_or(Refusal::NoBody)?;
     let function = module.function(id);
     let count = function.arguments(function.entry().ok_or(Refusal::NoBody)?).len();
-    let index = count.checked_sub(handoff.from_end + 1).ok_or(Refusal::UnknownSignature)?;
+    let index = count.checked_sub(from_end + 1).ok_or(Refusal::UnknownSignature)?;
     Ok(Parameter { function: id, index })
 }

@@ -15,6 +15,7 @@
 
 mod afterlife;
 mod callees;
+mod exclusivity;
 mod initialization;
 mod lifetime;
 mod noncopyable;
@@ -32,7 +33,7 @@ use self::plan::Plan;
 use self::reasons::Obstacle;
 use self::rewrite::Tally;
 use self::uses::Uses;
-use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Value};
+use crate::ir::{Function, FunctionId, InstId, Module, Opcode, Stage, Value};
 use crate::pipeline::{FunctionContext, ModuleContext};
 use crate::transform::cloning::{add_specializations, remove_unreferenced_functions};
 use crate::transform::stack_nesting::can_repair_stack_nesting;
@@ -74,6 +75,9 @@ fn promote_boxes(module: &mut Module, cx: &mut ModuleContext) -> Vec<FunctionId>
     let plan = Plan::new(module, cx.facts, &candidates);
     if cx.report.wants_remarks() {
         cx.report.remarks.extend(reasons::explain(module, &candidates, &plan.callees));
+    }
+    if cx.facts.stage == Stage::Raw {
+        exclusivity::keep_checks(module, cx.facts, &plan);
     }
     add_specializations(module, &plan.specializations);
     cx.report.count("functions specialized", plan.specializations.len());

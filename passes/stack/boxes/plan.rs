@@ -61,6 +61,18 @@ impl<'c> Plan<'c> {
         }
     }
 
+    /// The uses of each promoted box in the functions that share it, as they are before any is copied.
+    pub fn shared_boxes(&self) -> impl Iterator<Item = (FunctionId, &Uses)> {
+        self.jobs.iter().flat_map(|job| {
+            let received = job.parameters.iter().filter_map(|promoted| {
+                Some((promoted.parameter.function, &self.callees.summary(promoted.parameter)?.uses))
+            });
+            let original = job.parameters.first().map_or(job.function, |it| it.parameter.function);
+            let handed_on = job.boxes.iter().filter(|candidate| !candidate.uses.handoffs.is_empty());
+            received.chain(handed_on.map(move |candidate| (original, &candidate.uses)))
+        })
+    }
+
     /// The functions for which some call now names a specialization.
     pub fn replaced_functions(&self) -> Vec<FunctionId> {
         let distinct: IndexSet<_, FxBuildHasher> = self.variants.keys().map(|variant| variant.0).collect();
