@@ -5,6 +5,7 @@
 
 mod async_lets;
 mod lifetime_end;
+mod open_slots;
 mod repair;
 mod task_stack;
 

@@ -4,9 +4,10 @@
 //! free those. They nest with the function's allocations only as long as those begin and end where they did.
 
 use super::async_lets::{async_let_blocks, crossed_async_let};
-use crate::analysis::behavior::{deallocates_stack, may_touch_stack, stack_allocation};
+use super::open_slots::OpenSlots;
+use crate::analysis::behavior::stack_allocation;
 use crate::analysis::liveness::LiveRange;
-use crate::analysis::{Analysis, DeadEnds, Dominators, Facts};
+use crate::analysis::{DeadEnds, Facts};
 use crate::ir::types::Type;
 use crate::ir::{Block, Function, InstId, Opcode, Stage};
 
@@ -33,20 +34,6 @@ pub(super) fn may_use_task_stack(function: &Function, facts: &Facts, inst: InstI
     }
 }
 
-/// The deallocations from the task's stack, each after its allocation.
-struct TaskDeallocations(Vec<(InstId, InstId)>);
-
-impl Analysis for TaskDeallocations {
-    fn compute(function: &Function, facts: &Facts) -> Self {
-        let with_allocation = |end| {
-            let start = function.defining_inst(*function.operands(end).first()?)?;
-            may_use_task_stack(function, facts, start).then_some((start, end))
-        };
-        let ends = function.insts().filter(|&it| may_touch_stack(function.opcode(it)));
-        Self(ends.filter(|&it| deallocates_stack(function, it)).filter_map(with_allocation).collect())
-    }
-}
-
 /// The library makes and frees the runtime's entries within one call, so that only inlining sets them apart.
 fn may_share_task_stack(function: &Function, facts: &Facts) -> bool {
     facts.stage != Stage::Raw && function.header().ty.has_function_attribute("@async")
@@ -54,13 +41,9 @@ fn may_share_task_stack(function: &Function, facts: &Facts) -> bool {
 
 /// The deallocations from the task's stack of what may lie under `alloc`.
 fn ends_below(function: &Function, facts: &Facts, alloc: InstId) -> Vec<InstId> {
-    if !may_share_task_stack(function, facts) {
-        return Vec::new();
-    }
-    let dominators = facts.get::<Dominators>(function);
-    let is_earlier = |inst| dominators.strictly_dominates(function, inst, alloc);
-    let all = facts.get::<TaskDeallocations>(function);
-    all.0.iter().filter(|&&(start, end)| is_earlier(start) && !is_earlier(end)).map(|&(_, end)| end).collect()
+    may_share_task_stack(function, facts)
+        .then(|| OpenSlots::ends_below(function, facts, alloc))
+        .unwrap_or_default()
 }
 
 /// The blocks that an abridged range of `alloc` must keep, if it is given to [`task_conflict`].
