@@ -8,7 +8,6 @@ use std::ops::Range;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::events::Event;
 use super::marks::{Marks, first_that};
 use super::survey::Survey;
 use super::timeline::{Moment, Timeline};
@@ -16,7 +15,7 @@ use crate::analysis::refcount::is_trivial;
 use crate::ir::{Function, Opcode, Value};
 
 /// A family, by the index of one of its roots.
-type Family = u32;
+pub(super) type Family = u32;
 
 /// The families of a function.
 pub(super) struct Families {
@@ -74,7 +73,13 @@ impl Families {
         Self { members, retains: retains.collect() }
     }
 
-    fn of(&self, root: Value) -> Family {
+    /// The partition of the function's values.
+    pub fn members(&self) -> &UnionFind<Family> {
+        &self.members
+    }
+
+    /// The family of a root.
+    pub fn of(&self, root: Value) -> Family {
         self.members.find(root.index() as Family)
     }
 
@@ -86,21 +91,21 @@ impl Families {
 }
 
 impl Debts {
-    pub fn new(survey: &Survey, stray_losses: impl Iterator<Item = Event>) -> Self {
-        let (loops, mut earliest) = (outermost_loops(&survey.timeline), FxHashMap::default());
-        for Event { root, moment, .. } in stray_losses {
+    pub fn new(timeline: &Timeline, stray_losses: impl Iterator<Item = (Family, Moment)>) -> Self {
+        let (loops, mut earliest) = (outermost_loops(timeline), FxHashMap::default());
+        for (family, moment) in stray_losses {
             let around = loops.get(loops.partition_point(|span| span.end <= moment));
             let start = around.map_or(moment, |span| span.start.min(moment));
-            let known = earliest.entry(survey.families().of(root)).or_insert(start);
+            let known = earliest.entry(family).or_insert(start);
             *known = start.min(*known);
         }
         Self(earliest)
     }
 
-    /// The moment from which the family of `root` may be in debt. The root's own debt counts too: a retain that
+    /// The moment from which a family may be in debt. A root's own debt counts too: a retain that
     /// pays it adds nothing, and leaves the reference with a relative.
-    pub fn start(&self, survey: &Survey, root: Value) -> Option<Moment> {
-        self.0.get(&survey.families().of(root)).copied()
+    pub fn start(&self, family: Family) -> Option<Moment> {
+        self.0.get(&family).copied()
     }
 }
 

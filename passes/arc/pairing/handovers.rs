@@ -41,7 +41,7 @@ impl Round<'_, '_> {
 
 impl Survey<'_> {
     /// A root, and the aggregates that it was taken out of.
-    pub(super) fn wholes(&self, root: Value) -> impl Iterator<Item = Value> {
+    fn wholes(&self, root: Value) -> impl Iterator<Item = Value> {
         std::iter::successors(Some(root), |&part| self.identity.whole(part)).take(MAX_PARTS)
     }
 

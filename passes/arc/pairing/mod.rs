@@ -4,6 +4,7 @@
 //! (`matching`). Whether a pair can go then comes down to searches for marked instructions in the ranges
 //! between its ends (`pair`, `timeline`). No state is kept for each block or each instruction and root.
 
+mod aliases;
 mod deposits;
 mod events;
 mod families;

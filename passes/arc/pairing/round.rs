@@ -178,7 +178,7 @@ impl<'r, 'a> Round<'r, 'a> {
         let retain = |span| survey.families().first_retain(survey, span, root);
         // Finding the debts takes a round of its own, so that waits until there is a retain.
         let first = retain(span.clone())?;
-        retain(first.max(self.debts().start(survey, root)?)..span.end)
+        retain(first.max(self.debt_start(root)?)..span.end)
     }
 
     pub(super) fn unpaid(&self) -> &[Event] {
@@ -189,8 +189,11 @@ impl<'r, 'a> Round<'r, 'a> {
         })
     }
 
-    pub(super) fn debts(&self) -> &Debts {
-        self.debts.get_or_init(|| Debts::new(self.survey, self.unpaid().iter().copied()))
+    /// The moment from which a root or a relative may have given up a reference that it did not gain.
+    pub(super) fn debt_start(&self, root: Value) -> Option<Moment> {
+        let families = self.survey.families();
+        let losses = || self.unpaid().iter().map(|loss| (families.of(loss.root), loss.moment));
+        self.debts.get_or_init(|| Debts::new(&self.survey.timeline, losses())).start(families.of(root))
     }
 
     pub(super) fn deposits(&self) -> &Debts {
@@ -218,7 +221,8 @@ impl<'r, 'a> Round<'r, 'a> {
     pub fn first_danger(&self, pair: &Pair) -> Option<Obstacle> {
         let reader = |segment: &Segment| {
             let moment = self.survey.first_decrement(segment.span.clone(), pair.root())?;
-            self.may_read_holder(moment, pair).then_some(Obstacle::UseAfterDecrement(moment, moment))
+            (self.may_reach_holder(moment, pair) && self.is_deposited(pair))
+                .then_some(Obstacle::UseAfterDecrement(moment, moment))
         };
         self.use_after_decrement(pair, |_| true).or_else(|| pair.segments.iter().find_map(reader))
     }

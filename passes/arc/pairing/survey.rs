@@ -7,6 +7,7 @@ use std::rc::Rc;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashSet;
 
+use super::aliases::Aliases;
 use super::events::{Change, Event, find_events};
 use super::families::Families;
 use super::marks::{Sieve, first_that};
@@ -46,6 +47,7 @@ pub struct Survey<'a> {
     budget: Cell<usize>,
     stretches: OnceCell<Stretches>,
     families: OnceCell<Families>,
+    aliases: OnceCell<Aliases>,
 }
 
 impl<'a> Survey<'a> {
@@ -82,6 +84,7 @@ impl<'a> Survey<'a> {
             budget: Cell::new(0),
             stretches: OnceCell::new(),
             families: OnceCell::new(),
+            aliases: OnceCell::new(),
             identity,
             timeline,
         }
@@ -179,6 +182,10 @@ impl<'a> Survey<'a> {
 
     pub(super) fn families(&self) -> &Families {
         self.families.get_or_init(|| Families::new(self))
+    }
+
+    pub(super) fn aliases(&self) -> &Aliases {
+        self.aliases.get_or_init(|| Aliases::new(self))
     }
 
     pub(super) fn refill_budget(&self) {
