@@ -188,6 +188,12 @@ impl Body<'_> {
         });
     }
 
+    /// The number 1 if the reference at an address is unique, or else 0.
+    pub fn uniqueness(&mut self, address: Val) -> Val {
+        let unique = define!(self, FLAG, "is_unique {address}");
+        define!(self, Ty::Int, "builtin \"zext_Int1_Int64\"({unique}) : $Builtin.Int64")
+    }
+
     pub fn check_uniqueness(&mut self) {
         let places: Vec<Place> =
             self.places(false).into_iter().filter(|place| place.ty().is_class()).collect();
@@ -195,8 +201,7 @@ impl Body<'_> {
         let holds_copy = self.random.one_in(2);
         self.with_address(place, |body, address| {
             let copy = holds_copy.then(|| body.load_copy(address));
-            let unique = define!(body, FLAG, "is_unique {address}");
-            let number = define!(body, Ty::Int, "builtin \"zext_Int1_Int64\"({unique}) : $Builtin.Int64");
+            let number = body.uniqueness(address);
             copy.into_iter().for_each(|copy| emit!(body, "fix_lifetime {copy}"));
             copy.into_iter().for_each(|copy| body.destroy(copy));
             body.observe(number);

@@ -21,6 +21,7 @@ mod patterns;
 mod renaming;
 mod types;
 mod values;
+mod variables;
 
 use body::{Body, Functions};
 use calls::Signature;
@@ -75,6 +76,7 @@ const KINDS: &[Kind] = &[
     (3, 0, |body, _| body.juggle()),
     (3, 0, |body, _| body.juggle_in_callee()),
     (3, 0, |body, _| body.juggle_parts()),
+    (3, 0, |body, _| body.forward_destruction()),
 ];
 
 /// One step of a program, with the blocks or function bodies that it nests.

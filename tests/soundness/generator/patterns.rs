@@ -21,7 +21,7 @@ impl Body<'_> {
         callee
     }
 
-    fn call_with(&mut self, callee: &Signature, arguments: &[Val]) -> Val {
+    pub fn call_with(&mut self, callee: &Signature, arguments: &[Val]) -> Val {
         let function = self.reference(callee);
         define!(self, callee.result.1, "apply {function:#}({}) : ${callee}", list(arguments, false))
     }
