@@ -51,7 +51,7 @@ impl Policy for Borrowing<'_> {
             None if quiet::dies_quietly(survey.function, survey.facts, root) => return Ok(()),
             None => Obstacle::Decrement(decrement),
         };
-        (self.0.keep_alive(round, pair) && round.is_balanced(pair) && !round.is_deposited(pair))
+        (self.0.keep_alive(round, pair) && round.is_balanced(pair) && !round.may_count_deposit(pair))
             .ok_or(obstacle)
     }
 }
