@@ -62,14 +62,15 @@ impl<'c> Plan<'c> {
     }
 
     /// The uses of each promoted box in the functions that share it, as they are before any is copied.
-    pub fn shared_boxes(&self) -> impl Iterator<Item = (FunctionId, &Uses)> {
+    /// In the function that allocates a box, the `alloc_box` comes with them.
+    pub fn shared_boxes(&self) -> impl Iterator<Item = (FunctionId, Option<InstId>, &Uses)> {
         self.jobs.iter().flat_map(|job| {
             let received = job.parameters.iter().filter_map(|promoted| {
-                Some((promoted.parameter.function, &self.callees.summary(promoted.parameter)?.uses))
+                Some((promoted.parameter.function, None, &self.callees.summary(promoted.parameter)?.uses))
             });
             let original = job.parameters.first().map_or(job.function, |it| it.parameter.function);
             let handed_on = job.boxes.iter().filter(|candidate| !candidate.uses.handoffs.is_empty());
-            received.chain(handed_on.map(move |candidate| (original, &candidate.uses)))
+            received.chain(handed_on.map(move |candidate| (original, Some(candidate.alloc), &candidate.uses)))
         })
     }
 
