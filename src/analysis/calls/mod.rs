@@ -16,5 +16,7 @@ pub use effects::{CallEffects, call_effects, looks_readonly, possible_effects};
 pub use graph::CallGraph;
 pub(crate) use graph::MIN_PARALLEL;
 pub use objects::{allocated_class, destroyed_type, destroyed_value};
+pub use values::{
+    class_of, is_address, is_plain_data, may_hold_address, may_hold_plain_data, pointer_outlets, whole_path,
+};
 pub(super) use values::may_hold_pointer;
-pub use values::{class_of, is_address, is_plain_data, may_hold_address, pointer_outlets, whole_path};

@@ -9,7 +9,7 @@ use crate::ir::types::{DeclKind, Representation, Type, TypeKind};
 use crate::ir::{ApplySite, Function, Value};
 use crate::typing::Slot;
 
-/// How many different types a value may be made of before it is taken to hold an address.
+/// How many different types a value may be made of before it is taken to hold anything.
 const MAX_PART_TYPES: usize = 64;
 
 /// Whether a value is known to be an address.
@@ -47,6 +47,17 @@ pub fn is_plain_data(function: &Function, facts: &Facts, value: Value) -> bool {
                 .get_or(ty, || is_made_of(facts, ty, usize::MAX, is_plain_leaf)),
             _ => is_plain_leaf(ty),
         }
+}
+
+/// Whether some part of a value, or of what it points to, may be plain data.
+pub fn may_hold_plain_data(function: &Function, facts: &Facts, value: Value) -> bool {
+    let is_leaf = |ty: Type| {
+        ty.builtin_name() == Some("RawPointer")
+            || ty.as_function().is_some()
+            || facts.types.layout(ty).is_reference()
+    };
+    let is_mixed = |ty: Type| !is_made_of(facts, ty.unwrapped(), MAX_PART_TYPES, is_leaf);
+    is_plain_data(function, facts, value) || facts.value_type(function, value).is_none_or(is_mixed)
 }
 
 /// Whether a value may be an address, or hold one outside of any object, as a pointer or in a closure.

@@ -118,9 +118,9 @@ impl<V: Visitor> Rules<'_, V> {
         self.down(cast, path.moved_to(path.projection.within(Projection::AnyValues)))
     }
 
-    /// Whether a pointer lets a reference be loaded as plain data. A `[strict]` one does once memory is rebound.
+    /// Whether a pointer may let a reference be loaded as plain data. A `[strict]` one does once memory is rebound.
     fn gives_raw_bytes(&self, conversion: InstId) -> bool {
-        self.flow.function.result(conversion).is_some_and(|address| self.flow.is_plain_data(address))
+        self.flow.function.result(conversion).is_some_and(|address| self.flow.may_hold_plain_data(address))
     }
 
     fn follow_builtin(&mut self, inst: InstId, index: usize, path: EscapePath) -> Outcome {

@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 
 use crate::analysis::Facts;
 use crate::analysis::behavior::preserves_reference_identity;
-use crate::analysis::calls::{class_of, is_plain_data};
+use crate::analysis::calls::{class_of, is_plain_data, may_hold_plain_data};
 use crate::ir::effects::{Path, Projection};
 use crate::ir::types::Type;
 use crate::ir::{Definition, Function, Inst, InstId, Opcode, Symbol, Table, Use, Value};
@@ -77,14 +77,15 @@ pub struct Flow<'a> {
     incoming: OnceCell<Table<Value, Option<Box<Incoming>>>>,
     /// Answers that need types, which a walk asks for at every path.
     plain_values: RefCell<Table<Value, Option<bool>>>,
+    partly_plain_values: RefCell<Table<Value, Option<bool>>>,
     named_parts: RefCell<Table<InstId, Option<Projection>>>,
 }
 
 impl<'a> Flow<'a> {
     /// The links of a function. Nothing is worked out until it is asked for.
     pub fn new(function: &'a Function, facts: &'a Facts<'a>) -> Self {
-        let (incoming, plain_values, named_parts) = Default::default();
-        Self { function, facts, incoming, plain_values, named_parts }
+        let (incoming, plain_values, partly_plain_values, named_parts) = Default::default();
+        Self { function, facts, incoming, plain_values, partly_plain_values, named_parts }
     }
 
     /// A value's type, if it can be known.
@@ -96,6 +97,12 @@ impl<'a> Flow<'a> {
     pub fn is_plain_data(&self, value: Value) -> bool {
         *self.plain_values.borrow_mut()[value]
             .get_or_insert_with(|| is_plain_data(self.function, self.facts, value))
+    }
+
+    /// Whether some part of a value, or of what it points to, may hold no reference and no pointer.
+    pub(super) fn may_hold_plain_data(&self, value: Value) -> bool {
+        *self.partly_plain_values.borrow_mut()[value]
+            .get_or_insert_with(|| may_hold_plain_data(self.function, self.facts, value))
     }
 
     /// The position of a value among the function's arguments.

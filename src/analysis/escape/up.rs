@@ -1,7 +1,7 @@
 //! Where the value that a walk has reached comes from.
 
 use super::rules::{Outcome, Rules};
-use super::{Cause, Direction, EscapePath, Visitor};
+use super::{Cause, Direction, EscapePath, Subject, Visitor};
 use crate::analysis::calls::allocated_class;
 use crate::ir::types::Convention;
 use crate::ir::{Opcode, Value};
@@ -10,6 +10,9 @@ impl<V: Visitor> Rules<'_, V> {
     pub(super) fn follow_definition(&mut self, value: Value, path: EscapePath) -> Outcome {
         use Opcode::*;
         let function = self.flow.function;
+        if V::SUBJECT == Subject::Contents && self.points_to_raw_bytes(value) {
+            return Err(Cause::RawBytes);
+        }
         let is_linked = self.flow.backward(value, |source, link| {
             if let Some(projection) = link.up(path.projection) {
                 self.add(source, Direction::Up, path.moved_to(projection));
@@ -41,6 +44,14 @@ impl<V: Visitor> Rules<'_, V> {
             }
             _ => Err(Cause::UnknownOrigin),
         }
+    }
+
+    /// Whether what is stored through a pointer may land in plain data, as it can be stored under any type.
+    fn points_to_raw_bytes(&self, pointer: Value) -> bool {
+        let function = self.flow.function;
+        let conversion =
+            function.defining_inst(pointer).filter(|&it| function.opcode(it) == Opcode::AddressToPointer);
+        conversion.is_some_and(|it| function.operands(it).iter().any(|&it| self.flow.may_hold_plain_data(it)))
     }
 
     /// Whether an argument is memory that nothing else can touch during the call.
