@@ -2,6 +2,7 @@
 
 use super::is_address_projection;
 use crate::analysis::Facts;
+use crate::analysis::calls::may_return_address;
 use crate::ir::types::Convention;
 use crate::ir::{Function, Inst, InstId, Opcode, Use, Value};
 
@@ -92,6 +93,7 @@ fn kind_of(function: &Function, facts: &Facts, operand: Use) -> Option<AccessKin
         Inst::Other(DestroyAddr) => AccessKind::Destroy,
         Inst::Other(DeallocStack) => AccessKind::Deallocate,
         Inst::SwitchEnum { .. } | Inst::Other(SelectEnumAddr | FixLifetime) => AccessKind::Read,
+        Inst::Apply(site) if may_return_address(facts, &site) => return None,
         Inst::Apply(site) if matches!(site.form.opcode(), Apply | TryApply) => {
             match facts.passing(function, operand)? {
                 Convention::InGuaranteed => AccessKind::Read,

@@ -19,4 +19,4 @@ pub use objects::{allocated_class, destroyed_type, destroyed_value};
 pub use values::{
     class_of, is_address, is_plain_data, may_hold_address, may_hold_plain_data, pointer_outlets, whole_path,
 };
-pub(super) use values::may_hold_pointer;
+pub(super) use values::{may_hold_pointer, may_return_address};

@@ -70,8 +70,14 @@ pub(in crate::analysis) fn may_hold_pointer(function: &Function, facts: &Facts, 
     facts.value_type(function, value).is_none_or(|ty| has_room_for_address(facts, ty))
 }
 
-/// The values in which a call may hand back a pointer: what it returns or throws, and the addresses that it may
-/// store to. Summaries don't tell whether such a pointer is into an argument.
+/// Whether a call may return an address, as a `borrow` or `mutate` accessor does. That may be inside an argument.
+pub(in crate::analysis) fn may_return_address(facts: &Facts, site: &ApplySite) -> bool {
+    let signature = facts.types.callee_signature(site.form);
+    signature.is_none_or(|it| it.results.iter().any(|slot| facts.types.is_passed_in_memory(slot.convention)))
+}
+
+/// The values in which a call may hand back a pointer or an address: what it returns or throws, and the addresses
+/// that it may store to. Summaries don't tell whether such a pointer is into an argument.
 ///
 /// Those of a `partial_apply` are the addresses that it captures, and the closure if calling that may hand one back.
 pub fn pointer_outlets(function: &Function, facts: &Facts, site: &ApplySite) -> impl Iterator<Item = Value> {
@@ -88,8 +94,9 @@ pub fn pointer_outlets(function: &Function, facts: &Facts, site: &ApplySite) -> 
     let slot = move |index| signature?.arguments.get(first? + index);
     let written =
         site.arguments.iter().enumerate().filter(move |&(index, _)| slot(index).is_none_or(is_written));
-    let outlets = results.chain(passed_on).chain(written.map(|(_, &argument)| argument));
-    outlets.filter(move |&value| has_room(facts.value_type(function, value)))
+    let written = written.map(|(_, &argument)| argument);
+    let returned = results.chain(passed_on).filter(|&value| may_hold_address(function, facts, value));
+    returned.chain(written.filter(|&address| may_hold_pointer(function, facts, address)))
 }
 
 fn has_room_for_address(facts: &Facts, ty: Type) -> bool {

@@ -23,6 +23,9 @@ impl<V: Visitor> Rules<'_, V> {
             None if site.is_call() => self.follow_callee(site.callee, path)?,
             None => {}
         }
+        if self.is_only_address(path) {
+            self.follow_addresses(inst, path);
+        }
         match site.form.opcode() {
             Opcode::BeginApply => self.follow_coroutine(site.inst, path),
             // The closure holds the value, so it can take it elsewhere, or release it.
@@ -53,14 +56,17 @@ impl<V: Visitor> Rules<'_, V> {
             && !is_on_stack_closure(self.flow.function, site.inst)
     }
 
-    /// A coroutine uses its arguments until it ends, and may yield an address inside one.
-    fn follow_coroutine(&mut self, call: InstId, path: EscapePath) -> Outcome {
+    /// An accessor may yield or return an address inside an argument.
+    fn follow_addresses(&mut self, call: InstId, path: EscapePath) {
         let (function, facts) = (self.flow.function, self.flow.facts);
-        for &result in function.results(call) {
-            if self.is_only_address(path) && is_address(function, facts, result) {
-                self.add(result, Direction::Down, path.moved_to(Path::VALUES));
-            }
+        for &result in function.results(call).iter().filter(|&&it| is_address(function, facts, it)) {
+            self.add(result, Direction::Down, path.moved_to(Path::VALUES));
         }
+    }
+
+    /// A coroutine uses its arguments until it ends.
+    fn follow_coroutine(&mut self, call: InstId, path: EscapePath) -> Outcome {
+        let function = self.flow.function;
         let uses = function.results(call).iter().flat_map(|&result| function.uses(result));
         let is_end = |operand: &Use| {
             matches!(function.opcode(function.user(*operand)), Opcode::EndApply | Opcode::AbortApply)
