@@ -273,14 +273,16 @@ fn untargeted_effects(function: &Function, facts: &Facts, inst: InstId) -> Effec
     }
 }
 
-/// Stops at any call that gets hold of a closure.
+/// Stops at any call that gets hold of a closure, and wherever a `deinit` may.
 struct UntilCalled<'a>(&'a Function);
 
 impl Visitor for UntilCalled<'_> {
-    fn visit_use(&mut self, operand: Use, _: EscapePath) -> OnUse {
-        match self.0.opcode(self.0.user(operand)) {
-            Opcode::Apply | Opcode::TryApply | Opcode::BeginApply => OnUse::Stop,
+    fn visit_use(&mut self, operand: Use, path: EscapePath) -> OnUse {
+        let user = self.0.user(operand);
+        match self.0.opcode(user) {
+            Opcode::Apply | Opcode::TryApply | Opcode::BeginApply | Opcode::Builtin => OnUse::Stop,
             Opcode::Return => OnUse::Ignore,
+            _ if !path.projection.is_empty() && destroyed_value(self.0, user).is_some() => OnUse::Stop,
             _ => OnUse::Follow,
         }
     }
