@@ -8,8 +8,8 @@ use crate::analysis::behavior::{
     Builtin, is_on_stack_closure, may_release, may_suspend, memory_behavior, preserves_reference_identity,
 };
 use crate::analysis::calls::{
-    call_effects, class_of, destroyed_value, destructors, is_address, looks_readonly, possible_effects,
-    whole_path,
+    call_effects, callees, class_of, destroyed_value, destructors, is_address, looks_readonly,
+    possible_effects, whole_path,
 };
 use crate::analysis::escape::{Direction, EscapeGraph, EscapePath, EscapeWalker, Flow, OnUse, Visitor};
 use crate::ir::effects::{ArgumentEffects, EffectSet, Path, SideEffects};
@@ -215,13 +215,26 @@ impl Body<'_> {
         };
         if site.is_call() || function.result(site.inst).is_none_or(&mut may_be_called) {
             let effects = call_effects(function, facts, site.inst);
-            self.add_global(effects.global);
+            let may_retain = effects.total().has_any(EffectSet::COPY);
+            self.add_global(
+                effects.global | EffectSet::ALLOCATE.when(may_retain && self.leaves_ownership(site)),
+            );
             self.silently_released.extend(effects.silently_released);
             site.arguments
                 .iter()
                 .zip(effects.arguments)
                 .for_each(|(&value, each)| self.ledger.add_at(value, each));
         }
+    }
+
+    /// Callers take the copies of a function with ownership to end up in its result. A callee without ownership
+    /// may retain for good, which like an allocation must happen once for each call.
+    fn leaves_ownership(&self, site: &ApplySite) -> bool {
+        self.function.has_ownership()
+            && callees(self.function, self.facts, site.callee).is_some_and(|all| {
+                all.iter()
+                    .any(|callee| callee.side_effects().is_some() && !callee.header.has_attribute("ossa"))
+            })
     }
 
     /// A function that writes nothing can give up only the references that it is handed, and its callers
