@@ -115,7 +115,7 @@ impl<'a> Examiner<'a> {
             _ if is_objc => "it is an Objective-C object",
             Some(class) if class.isolated_deinit == Some(true) => "its class has an isolated deinit",
             Some(class) if class.is_resilient => "its class or a superclass is resilient",
-            Some(class) if !class.is_final && allocated_class(self.function, self.facts, alloc).is_none() => {
+            Some(class) if !class.is_final && allocated_class(self.function, self.facts, alloc) != ty => {
                 "it may be of a subclass"
             }
             Some(_) if ty.is_some_and(|ty| self.may_outlast_deinit(ty)) => {
