@@ -62,6 +62,7 @@ pub fn may_use_object(function: &Function, facts: &Facts, inst: InstId) -> bool 
         | UnconditionalCheckedCast
         | OpenExistentialRef
         | ProjectExistentialBox
+        | FunctionExtractIsolation
         | Apply
         | TryApply => true,
         _ => memory_behavior(function, facts, inst) != MemoryBehavior::None,
