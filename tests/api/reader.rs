@@ -301,3 +301,13 @@ fn a_type_goes_on_after_an_attributes_arguments() {
         assert!(print(" ").contains(&format!("{attribute} Self")));
     }
 }
+
+#[test]
+fn a_keyword_with_no_type_after_it_is_a_name() {
+    for next in ["%0", "#A.b", "\"text\"", "= 1"] {
+        let source = in_function(&format!("bb0(%0 : $Int):\n  frobnicate $isolated{next}\n  unreachable"));
+        let printed = reprint(&source, PrintOptions::default()).unwrap();
+        let spaced = source.replace("$isolated", "$isolated ");
+        assert_eq!(reprint(&spaced, PrintOptions::default()).unwrap().replace(' ', ""), printed.replace(' ', ""));
+    }
+}
