@@ -311,3 +311,11 @@ fn a_keyword_with_no_type_after_it_is_a_name() {
         assert_eq!(reprint(&spaced, PrintOptions::default()).unwrap().replace(' ', ""), printed.replace(' ', ""));
     }
 }
+
+#[test]
+fn a_labels_colon_may_stand_on_the_next_line() {
+    let print = |body: &str| reprint(&in_function(body), PrintOptions::default()).unwrap();
+    for label in ["bb0", "bb0(%0 : $Int)"] {
+        assert_eq!(print(&format!("{label}\n:\n  unreachable")), print(&format!("{label}:\n  unreachable")));
+    }
+}
