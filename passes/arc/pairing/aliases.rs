@@ -6,7 +6,8 @@
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::families::Family;
+use super::families::{Debts, Family};
+use super::pair::Pair;
 use super::survey::Survey;
 use crate::analysis::alias::{Access, Storage, accesses};
 use crate::analysis::refcount::{argument_convention, is_trivial};
@@ -51,16 +52,23 @@ pub(super) struct Aliases {
     places: FxHashMap<Place, Family>,
     /// The groups with a place that is not private.
     shared: FxHashSet<Family>,
+    /// From when each family may have been loaded or stored.
+    in_memory: Debts,
 }
 
 impl Aliases {
     pub fn new(survey: &Survey) -> Self {
         use Opcode::{AddressToPointer, CopyAddr, Load, Store};
-        let Survey { function, facts, identity, .. } = survey;
+        let Survey { function, facts, identity, timeline, .. } = survey;
+        let mut transfers = Vec::new();
         let (mut members, mut places) = (survey.families().members().clone(), FxHashMap::default());
-        let counted =
-            |value| (!is_trivial(function, facts, value)).then(|| identity.root(value).index() as Family);
         for inst in function.unordered_insts_of([Load, Store, CopyAddr, AddressToPointer]) {
+            let mut counted = |value| {
+                let family = (!is_trivial(function, facts, value))
+                    .then(|| survey.families().of(identity.root(value)))?;
+                transfers.extend(timeline.moment(inst).map(|moment| (family, moment)));
+                Some(family)
+            };
             let mut member = |place| *places.entry(place).or_insert_with(|| members.new_set());
             let mut at = |address| member(Place::of(function, address));
             let link = match function.view(inst) {
@@ -83,7 +91,7 @@ impl Aliases {
             }
         }
         let shared = shared.into_iter().map(|member| members.find_mut(member)).collect();
-        Self { members, places, shared }
+        Self { members, places, shared, in_memory: Debts::new(timeline, transfers.into_iter()) }
     }
 
     /// The group of a root.
@@ -96,8 +104,12 @@ impl Aliases {
         self.places.get(&Place::of(function, address)).map(|&member| self.members.find(member))
     }
 
-    /// Whether a root may lie in memory that any call or `deinit` can read.
-    pub fn is_shared(&self, root: Value) -> bool {
-        self.shared.contains(&self.of(root))
+    /// Whether the root of a pair may, before that ends, lie in memory that any call or `deinit` can read.
+    pub fn is_shared(&self, survey: &Survey, pair: &Pair) -> bool {
+        self.shared.contains(&self.of(pair.root()))
+            && self
+                .in_memory
+                .start(survey.families().of(pair.root()))
+                .is_some_and(|start| pair.lasts_beyond(start))
     }
 }

@@ -56,8 +56,9 @@ fn may_come_before_retain(opcode: Opcode) -> bool {
 impl Round<'_, '_> {
     /// Whether the reference of a pair, or of one around it, may belong to a variable.
     pub(super) fn is_deposited(&self, pair: &Pair) -> bool {
-        let is_reached = |start: Moment| pair.segments.iter().any(|segment| start < segment.span.end);
-        self.deposits().start(self.survey.aliases().of(pair.root())).is_some_and(is_reached)
+        self.deposits()
+            .start(self.survey.aliases().of(pair.root()))
+            .is_some_and(|start| pair.lasts_beyond(start))
     }
 
     /// Whether a program could tell that a variable lacks the reference of a pair, though the value stays alive.
@@ -81,7 +82,7 @@ impl Round<'_, '_> {
         let is_given_variable = call.is_some_and(|call| {
             facts.types.callee_signature(call.form).is_none_or(|it| it.arguments.iter().any(is_variable))
         });
-        is_given_variable || self.survey.aliases().is_shared(pair.root())
+        is_given_variable || self.survey.aliases().is_shared(self.survey, pair)
     }
 
     /// Whether anything in a pair may ask a variable that holds its root for the count of references.

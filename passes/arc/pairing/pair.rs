@@ -34,6 +34,11 @@ pub struct Pair {
 }
 
 impl Pair {
+    /// Whether some of the pair's code comes after a moment.
+    pub fn lasts_beyond(&self, moment: Moment) -> bool {
+        self.segments.iter().any(|segment| moment < segment.span.end)
+    }
+
     /// The pair of two events, with all the moments from the one to the other between them.
     pub fn between(gain: Event, loss: Event, inside: Option<Event>) -> Self {
         let span = gain.moment + 1..loss.moment;
