@@ -1,6 +1,7 @@
 //! What an instruction may do to an object that it does not name.
 
 mod accesses;
+mod dependence;
 mod exposure;
 mod storage;
 
@@ -8,6 +9,7 @@ pub use accesses::{Access, AccessKind, Part, accesses};
 pub use exposure::Exposure;
 pub use storage::{Storage, is_address_projection};
 
+use self::dependence::LostDependence;
 use super::Facts;
 use super::behavior::{may_release, may_suspend, memory_behavior, reads_reference_count};
 use super::calls::{call_may_release, is_address, is_plain_data, may_hold_pointer};
@@ -72,6 +74,8 @@ pub fn may_use_object(function: &Function, facts: &Facts, inst: InstId) -> bool 
 /// Whether an instruction that [`may_decrement`] may still need the object after it has done so.
 pub fn may_use_after_decrement(function: &Function, facts: &Facts, inst: InstId) -> bool {
     match function.opcode(inst) {
+        // Any callee or `deinit` may then find a pointer into the object.
+        _ if function.may_hold(&[Opcode::MarkDependence]) && facts.get::<LostDependence>(function).0 => true,
         Opcode::StrongRelease | Opcode::ReleaseValue => false,
         Opcode::DestroyAddr => !function
             .operands(inst)
@@ -124,9 +128,11 @@ fn may_point_into_object(function: &Function, facts: &Facts, value: Value) -> bo
             | RefToUnmanaged
             | ConvertEscapeToNoescape
             | UncheckedTrivialBitCast => return true,
-            Load if may_hold_pointer(function, facts, part) => return true,
-            Struct | Tuple | Enum | StructExtract | TupleExtract | IndexRawPointer => {
-                pending.extend(function.operands(inst));
+            Struct | Tuple | Enum | StructExtract | TupleExtract | UncheckedEnumData | IndexRawPointer
+            | PartialApply | ConvertFunction | ThinToThickFunction => pending.extend(function.operands(inst)),
+            // A load, a call or a cast may give any pointer.
+            _ if !function.operands(inst).is_empty() && may_hold_pointer(function, facts, part) => {
+                return true;
             }
             _ => {}
         }
