@@ -1,77 +1,66 @@
 //! Which allocations on a task's stack are still there at an instruction, without a look at all of them.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
 use super::task_stack::may_use_task_stack;
 use crate::analysis::behavior::{deallocates_stack, may_touch_stack};
-use crate::analysis::{Analysis, Dominators, Facts};
-use crate::ir::{Function, InstId};
+use crate::analysis::{Analysis, Cfg, Dominators, Facts};
+use crate::ir::{Block, Function, InstId, Table};
 
-/// Where an instruction is in a walk down the dominator tree: its block's place, and its own in the block.
-type Place = (usize, u64);
-
-fn place(function: &Function, dominators: &Dominators, inst: InstId) -> Place {
-    (dominators.span(function.block_of(inst)).start, function.order_in_block(inst))
-}
-
-/// An allocation with one of its deallocations.
+/// An allocation that has deallocations.
+#[derive(Default)]
 struct Slot {
-    start: InstId,
-    end: InstId,
-    from: Place,
-    /// From here on, whatever `start` dominates comes after `end` too.
-    until: Place,
-    /// The last slot before this one that lasts beyond its start.
-    outer: Option<usize>,
+    ends: SmallVec<InstId, 2>,
+    /// The allocation that it lies on.
+    outer: Option<InstId>,
 }
 
-/// The slots of a function, in the order of their starts.
-pub(super) struct OpenSlots(Vec<Slot>);
+/// The stack of a function's slots, as one path to each instruction leaves it. Any path will do: what another one
+/// leaves open can't be freed later.
+pub(super) struct OpenSlots {
+    slots: FxHashMap<InstId, Slot>,
+    /// The allocation that is on top before each instruction.
+    tops: Table<InstId, Option<InstId>>,
+}
 
 impl Analysis for OpenSlots {
     fn compute(function: &Function, facts: &Facts) -> Self {
-        let dominators = facts.get::<Dominators>(function);
-        let subtree_end = |inst| dominators.span(function.block_of(inst)).end;
-        let ending_at = |end| {
-            let start = function.defining_inst(*function.operands(end).first()?)?;
-            let until = match subtree_end(end) == subtree_end(start) {
-                true => place(function, &dominators, end),
-                false => (subtree_end(start), 0),
-            };
-            let from = place(function, &dominators, start);
-            may_use_task_stack(function, facts, start).then_some(Slot {
-                start,
-                end,
-                from,
-                until,
-                outer: None,
-            })
+        let start_of = |end| {
+            let is_end = may_touch_stack(function.opcode(end)) && deallocates_stack(function, end);
+            function.defining_inst(*function.operands(end).first().filter(|_| is_end)?)
         };
-        let ends = function.insts().filter(|&it| may_touch_stack(function.opcode(it)));
-        let mut slots =
-            Self(ends.filter(|&it| deallocates_stack(function, it)).filter_map(ending_at).collect());
-        slots.0.sort_by_key(|slot| slot.from);
-        for index in 0..slots.0.len() {
-            let outer = slots.nested_before(index).find(|&it| slots.0[it].until > slots.0[index].from);
-            slots.0[index].outer = outer;
+        let (mut slots, mut tops) = (FxHashMap::<InstId, Slot>::default(), Table::default());
+        for end in function.insts() {
+            if let Some(start) = start_of(end).filter(|&it| may_use_task_stack(function, facts, it)) {
+                slots.entry(start).or_default().ends.push(end);
+            }
         }
-        slots
+        let mut on_entry = Table::<Block, Option<InstId>>::default();
+        for &block in facts.get::<Cfg>(function).reverse_postorder() {
+            let mut top = on_entry[block];
+            for inst in function.block_insts(block) {
+                tops[inst] = top;
+                if let Some(slot) = slots.get_mut(&inst) {
+                    slot.outer = top.replace(inst);
+                } else if let Some(start) = top.filter(|&it| start_of(inst) == Some(it)) {
+                    top = slots[&start].outer;
+                }
+            }
+            function.successors(block).iter().for_each(|&next| on_entry[next] = top);
+        }
+        Self { slots, tops }
     }
 }
 
 impl OpenSlots {
-    /// The slot before `index`, and then each one's outer slot. Any other has ended before the first began.
-    fn nested_before(&self, index: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(index.checked_sub(1), |&inner| self.0[inner].outer)
-    }
-
     /// The deallocations of what may lie under a reachable allocation, from the top of the stack down.
     pub fn ends_below(function: &Function, facts: &Facts, alloc: InstId) -> Vec<InstId> {
-        let (slots, dominators) = (facts.get::<Self>(function), facts.get::<Dominators>(function));
-        let here = place(function, &dominators, alloc);
+        let (found, dominators) = (facts.get::<Self>(function), facts.get::<Dominators>(function));
         let is_earlier = |inst| dominators.strictly_dominates(function, inst, alloc);
-        let around = slots.nested_before(slots.0.partition_point(|slot| slot.from < here));
-        let open =
-            around.map(|it| &slots.0[it]).filter(|slot| is_earlier(slot.start) && !is_earlier(slot.end));
-        open.map(|slot| slot.end).collect()
+        let stack = std::iter::successors(found.tops[alloc], |start| found.slots[start].outer);
+        let ends = stack.filter(|&start| is_earlier(start)).flat_map(|start| &found.slots[&start].ends);
+        ends.copied().filter(|&end| !is_earlier(end)).collect()
     }
 }
 
@@ -88,12 +77,31 @@ mod tests {
 
     const BLOCKS: usize = 12;
 
+    /// Whether some path from the entry frees a slot and comes to `goal` without making the slot again.
+    fn may_be_freed_before(function: &Function, start: InstId, goal: InstId) -> bool {
+        let (mut pending, mut seen) = (vec![(function.entry().unwrap(), false)], Vec::new());
+        while let Some((block, mut is_freed)) = pending.pop() {
+            if seen.contains(&(block, is_freed)) {
+                continue;
+            }
+            seen.push((block, is_freed));
+            for inst in function.block_insts(block) {
+                if inst == goal && is_freed {
+                    return true;
+                }
+                is_freed = inst != start && (is_freed || function.operands(inst) == function.results(start));
+            }
+            pending.extend(function.successors(block).iter().map(|&next| (next, is_freed)));
+        }
+        false
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         /// Each block makes a slot, frees some that are near, and goes on to the next block or any other.
         #[test]
-        fn the_index_finds_what_a_scan_does(blocks in vec((vec(0..3_usize, 0..3), 1..=BLOCKS, 1..3_usize), BLOCKS)) {
+        fn the_index_finds_each_slot_that_all_paths_leave_open(blocks in vec((vec(0..3_usize, 0..3), 1..=BLOCKS, 1..3_usize), BLOCKS)) {
             let block = |(at, (freed, jump, step)): (usize, &(Vec<usize>, usize, usize))| {
                 let frees = freed.iter().map(|back| format!("  dealloc_stack %s{}\n", at.saturating_sub(*back)));
                 let (frees, next) = (String::from_iter(frees), BLOCKS.min(at + step));
@@ -106,12 +114,15 @@ mod tests {
             let dominators = facts.get::<Dominators>(function);
             for inst in function.insts().filter(|&it| dominators.contains(function.block_of(it))) {
                 let is_earlier = |other| dominators.strictly_dominates(function, other, inst);
-                let is_open = |&end: &InstId| {
-                    function.defining_inst(function.operands(end)[0]).is_some_and(is_earlier) && !is_earlier(end)
-                };
-                let mut found = OpenSlots::ends_below(function, &facts, inst);
-                found.sort();
-                prop_assert_eq!(found, Vec::from_iter(function.insts_of([Opcode::DeallocStack]).filter(is_open)));
+                let found = OpenSlots::ends_below(function, &facts, inst);
+                for end in function.insts_of([Opcode::DeallocStack]) {
+                    let start = function.defining_inst(function.operands(end)[0]).unwrap();
+                    if found.contains(&end) {
+                        prop_assert!(is_earlier(start) && !is_earlier(end));
+                    } else {
+                        prop_assert!(!is_earlier(start) || is_earlier(end) || may_be_freed_before(function, start, inst));
+                    }
+                }
             }
         }
     }
