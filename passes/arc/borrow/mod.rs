@@ -18,7 +18,9 @@ mod slots;
 use rustc_hash::FxHashSet;
 
 use super::pairing::{self, Obstacle, Pair, Policy, Reach, Round, Survey};
-use crate::ir::{Module, Symbol};
+use crate::analysis::alias::Storage;
+use crate::ir::types::Type;
+use crate::ir::{Inst, Module, Symbol};
 use crate::pipeline::ModuleContext;
 use keepers::Keepers;
 
@@ -51,7 +53,21 @@ impl Policy for Borrowing<'_> {
             None if quiet::dies_quietly(survey.function, survey.facts, root) => return Ok(()),
             None => Obstacle::Decrement(decrement),
         };
-        (self.0.keep_alive(round, pair) && round.is_balanced(pair) && !round.may_count_deposit(pair))
-            .ok_or(obstacle)
+        let is_missed = || round.is_deposited(pair) && !is_unseen_element(survey, pair);
+        (self.0.keep_alive(round, pair) && round.is_balanced(pair) && !is_missed()).ok_or(obstacle)
     }
+}
+
+/// Whether a pair is that of a closure in an immutable array, so that no variable can miss its reference. No release
+/// stands for destroying such an element, and only the function that made a closure can ask for its count.
+fn is_unseen_element(survey: &Survey, pair: &Pair) -> bool {
+    let Survey { function, facts, .. } = survey;
+    let Some(Inst::Load { address, .. }) =
+        function.defining_inst(pair.root()).map(|inst| function.view(inst))
+    else {
+        return false;
+    };
+    matches!(Storage::owning(function, address), Storage::Tail { is_immutable: true, .. })
+        && facts.value_type(function, pair.root()).and_then(Type::as_function).is_some()
+        && pair.find(|span| survey.first_count_check(span)).is_none()
 }

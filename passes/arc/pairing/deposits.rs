@@ -19,7 +19,6 @@ use super::pair::Pair;
 use super::round::{Round, View};
 use super::survey::Survey;
 use super::timeline::Moment;
-use crate::ir::types::Type;
 use crate::ir::{Inst, Opcode, Traits};
 use crate::typing::Slot;
 
@@ -55,19 +54,10 @@ fn may_come_before_retain(opcode: Opcode) -> bool {
 
 impl Round<'_, '_> {
     /// Whether the reference of a pair, or of one around it, may belong to a variable.
-    pub(super) fn is_deposited(&self, pair: &Pair) -> bool {
+    pub fn is_deposited(&self, pair: &Pair) -> bool {
         self.deposits()
             .start(self.survey.aliases().of(pair.root()))
             .is_some_and(|start| pair.lasts_beyond(start))
-    }
-
-    /// Whether a program could tell that a variable lacks the reference of a pair, though the value stays alive.
-    pub fn may_count_deposit(&self, pair: &Pair) -> bool {
-        let Survey { function, facts, .. } = self.survey;
-        // Only the function that made a closure can ask for its count, to see that it has not escaped.
-        let is_closure = facts.value_type(function, pair.root()).and_then(Type::as_function).is_some();
-        (!is_closure || pair.find(|span| self.survey.first_count_check(span)).is_some())
-            && self.is_deposited(pair)
     }
 
     /// Whether the code that runs at a moment can reach a variable that may hold the root of a pair.
