@@ -41,9 +41,11 @@ fn may_share_task_stack(function: &Function, facts: &Facts) -> bool {
 
 /// The deallocations from the task's stack of what may lie under `alloc`.
 fn ends_below(function: &Function, facts: &Facts, alloc: InstId) -> Vec<InstId> {
-    may_share_task_stack(function, facts)
-        .then(|| OpenSlots::ends_below(function, facts, alloc))
-        .unwrap_or_default()
+    if may_share_task_stack(function, facts) {
+        OpenSlots::ends_below(function, facts, alloc)
+    } else {
+        Vec::new()
+    }
 }
 
 /// The blocks that an abridged range of `alloc` must keep, if it is given to [`task_conflict`].
