@@ -8,7 +8,7 @@ use crate::analysis::behavior::{
     Builtin, is_on_stack_closure, may_release, may_suspend, memory_behavior, preserves_reference_identity,
 };
 use crate::analysis::calls::{
-    call_effects, callees, class_of, destroyed_value, destructors, is_address, looks_readonly,
+    CallEffects, call_effects, callees, class_of, destroyed_value, destructors, is_address, looks_readonly,
     possible_effects, whole_path,
 };
 use crate::analysis::escape::{Direction, EscapeGraph, EscapePath, EscapeWalker, Flow, OnUse, Visitor};
@@ -215,9 +215,8 @@ impl Body<'_> {
         };
         if site.is_call() || function.result(site.inst).is_none_or(&mut may_be_called) {
             let effects = call_effects(function, facts, site.inst);
-            let may_retain = effects.total().has_any(EffectSet::COPY);
             self.add_global(
-                effects.global | EffectSet::ALLOCATE.when(may_retain && self.leaves_ownership(site)),
+                effects.global | EffectSet::ALLOCATE.when(self.may_retain_for_good(site, &effects)),
             );
             self.silently_released.extend(effects.silently_released);
             site.arguments
@@ -229,8 +228,9 @@ impl Body<'_> {
 
     /// Callers take the copies of a function with ownership to end up in its result. A callee without ownership
     /// may retain for good, which like an allocation must happen once for each call.
-    fn leaves_ownership(&self, site: &ApplySite) -> bool {
+    fn may_retain_for_good(&self, site: &ApplySite, effects: &CallEffects) -> bool {
         self.function.has_ownership()
+            && effects.total().has_any(EffectSet::COPY)
             && callees(self.function, self.facts, site.callee).is_some_and(|all| {
                 all.iter()
                     .any(|callee| callee.side_effects().is_some() && !callee.header.has_attribute("ossa"))

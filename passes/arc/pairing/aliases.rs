@@ -6,7 +6,7 @@
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::families::{Debts, Family};
+use super::families::{Family, Onsets};
 use super::pair::Pair;
 use super::survey::Survey;
 use crate::analysis::alias::{Access, Storage, accesses};
@@ -53,7 +53,7 @@ pub(super) struct Aliases {
     /// The groups with a place that is not private.
     shared: FxHashSet<Family>,
     /// From when each family may have been loaded or stored.
-    in_memory: Debts,
+    in_memory: Onsets,
 }
 
 impl Aliases {
@@ -91,7 +91,7 @@ impl Aliases {
             }
         }
         let shared = shared.into_iter().map(|member| members.find_mut(member)).collect();
-        Self { members, places, shared, in_memory: Debts::new(timeline, transfers.into_iter()) }
+        Self { members, places, shared, in_memory: Onsets::new(timeline, transfers.into_iter()) }
     }
 
     /// The group of a root.

@@ -13,7 +13,7 @@
 //! ```
 
 use super::events::{Change, Event};
-use super::families::Debts;
+use super::families::Onsets;
 use super::marks::first_that;
 use super::pair::Pair;
 use super::round::{Round, View};
@@ -23,7 +23,7 @@ use crate::ir::{Inst, Opcode, Traits};
 use crate::typing::Slot;
 
 /// For each group of aliases, the first reference that is passed on and that a pair of the round may stand for.
-pub(super) fn find(round: &Round) -> Debts {
+pub(super) fn find(round: &Round) -> Onsets {
     let Survey { function, timeline, .. } = round.survey;
     let aliases = round.survey.aliases();
     let is_passed_on = |event: &Event| {
@@ -43,7 +43,7 @@ pub(super) fn find(round: &Round) -> Debts {
             }
             _ => None,
         });
-    Debts::new(timeline, passed.iter().map(|event| (aliases.of(event.root), event.moment)).chain(moved))
+    Onsets::new(timeline, passed.iter().map(|event| (aliases.of(event.root), event.moment)).chain(moved))
 }
 
 /// Whether a consuming use can be paid for afterwards. Nothing follows an exit, and a uniqueness check that hands

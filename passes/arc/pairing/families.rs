@@ -24,8 +24,8 @@ pub(super) struct Families {
     retains: FxHashMap<Family, Marks>,
 }
 
-/// For each family, the moment from which one of its roots may have given up a reference that it did not gain.
-pub(super) struct Debts(FxHashMap<Family, Moment>);
+/// For each family, the first moment at which something may have happened to it. In a loop, that is the loop's start.
+pub(super) struct Onsets(FxHashMap<Family, Moment>);
 
 /// Shows `relate` each value that may get references from another, with that other.
 fn for_each_transfer(function: &Function, mut relate: impl FnMut(Value, Value)) {
@@ -90,10 +90,10 @@ impl Families {
     }
 }
 
-impl Debts {
-    pub fn new(timeline: &Timeline, stray_losses: impl Iterator<Item = (Family, Moment)>) -> Self {
+impl Onsets {
+    pub fn new(timeline: &Timeline, events: impl Iterator<Item = (Family, Moment)>) -> Self {
         let (loops, mut earliest) = (outermost_loops(timeline), FxHashMap::default());
-        for (family, moment) in stray_losses {
+        for (family, moment) in events {
             let around = loops.get(loops.partition_point(|span| span.end <= moment));
             let start = around.map_or(moment, |span| span.start.min(moment));
             let known = earliest.entry(family).or_insert(start);
@@ -102,8 +102,7 @@ impl Debts {
         Self(earliest)
     }
 
-    /// The moment from which a family may be in debt. A root's own debt counts too: a retain that
-    /// pays it adds nothing, and leaves the reference with a relative.
+    /// The onset of a family, if it has one.
     pub fn start(&self, family: Family) -> Option<Moment> {
         self.0.get(&family).copied()
     }

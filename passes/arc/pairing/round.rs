@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::events::{Change, Event};
-use super::families::Debts;
+use super::families::Onsets;
 use super::marks::Marks;
 use super::matching::{Matching, match_events};
 use super::pair::{Held, Pair, Segment};
@@ -49,8 +49,8 @@ pub struct Round<'r, 'a> {
     stray_retains: Marks,
     stray_losses: OnceCell<Marks>,
     handovers: OnceCell<Marks>,
-    debts: OnceCell<Debts>,
-    deposits: OnceCell<Debts>,
+    debts: OnceCell<Onsets>,
+    deposits: OnceCell<Onsets>,
     /// The losses of any root that no gain accounts for, if consuming uses count.
     unpaid: OnceCell<Vec<Event>>,
     has_every_root: bool,
@@ -190,13 +190,14 @@ impl<'r, 'a> Round<'r, 'a> {
     }
 
     /// The moment from which a root or a relative may have given up a reference that it did not gain.
+    /// A root's own debt counts too: a retain that pays it adds nothing, and leaves the reference with a relative.
     pub(super) fn debt_start(&self, root: Value) -> Option<Moment> {
         let families = self.survey.families();
         let losses = || self.unpaid().iter().map(|loss| (families.of(loss.root), loss.moment));
-        self.debts.get_or_init(|| Debts::new(&self.survey.timeline, losses())).start(families.of(root))
+        self.debts.get_or_init(|| Onsets::new(&self.survey.timeline, losses())).start(families.of(root))
     }
 
-    pub(super) fn deposits(&self) -> &Debts {
+    pub(super) fn deposits(&self) -> &Onsets {
         self.deposits.get_or_init(|| deposits::find(self))
     }
 

@@ -20,7 +20,7 @@ pub enum Cause {
     CallResult(Symbol),
     /// It is in memory that the walk can't trace to an allocation.
     UnknownOrigin,
-    /// Its bits are read from or written to memory whose type holds no reference.
+    /// Its bits may be read from or written to memory that holds plain data.
     RawBytes,
     /// It is passed to a function that is not known.
     UnknownCallee,

@@ -36,6 +36,9 @@ impl Analysis for OpenSlots {
                 slots.entry(start).or_default().ends.push(end);
             }
         }
+        if slots.is_empty() {
+            return Self { slots, tops };
+        }
         let mut on_entry = Table::<Block, Option<InstId>>::default();
         for &block in facts.get::<Cfg>(function).reverse_postorder() {
             let mut top = on_entry[block];
